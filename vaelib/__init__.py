@@ -1,0 +1,6 @@
+"""A small variational autoencoder library, written to be read beside the course's notebooks."""
+
+import lazy_loader
+
+# The names are listed in __init__.pyi, and each module is imported when first used.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

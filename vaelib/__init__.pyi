@@ -1,0 +1,12 @@
+from . import datasets as datasets
+from . import exercises as exercises
+from . import original as original
+from . import plots as plots
+from . import widgets as widgets
+from .evaluation import elbo as elbo
+from .evaluation import log_likelihood as log_likelihood
+from .model import VAE as VAE
+from .storage import load as load
+from .storage import save as save
+from .training import DivergenceError as DivergenceError
+from .training import fit as fit

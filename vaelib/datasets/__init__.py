@@ -1,0 +1,6 @@
+"""Data to learn from: toy shapes, tables and digits."""
+
+import lazy_loader
+
+# The names are listed in __init__.pyi, and each module is imported when first used.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,46 @@
+"""Import PyTensor or Theano, and offer the part of the graph API that they share."""
+
+import importlib
+import importlib.util
+import os
+import threading
+from typing import Any, TypeAlias
+
+Tensor: TypeAlias = Any  # A symbolic variable of whichever library is in use.
+
+
+def _choose() -> str:
+    only_theano = not importlib.util.find_spec("pytensor") and importlib.util.find_spec("theano")
+    name = os.environ.get("VAELIB_ENGINE", "theano" if only_theano else "pytensor").lower()
+    if name not in ("pytensor", "theano"):
+        raise ValueError(f"VAELIB_ENGINE must be 'pytensor' or 'theano', not {name!r}.")
+    return name
+
+
+NAME = _choose()
+if NAME == "theano":
+    # Theano's search for BLAS fails on this NumPy, and nothing here needs its C compiler.
+    os.environ["THEANO_FLAGS"] = "blas.ldflags=,cxx=," + os.environ.get("THEANO_FLAGS", "")
+
+_library: Any = importlib.import_module(NAME)
+T: Any = importlib.import_module(f"{NAME}.tensor")
+VERSION: str = _library.__version__
+grad = _library.grad
+shared = _library.shared
+
+# Building two functions at once corrupts the library's global state.
+building = threading.RLock()
+
+
+def function(inputs: list[Tensor], outputs: Any, **options: Any) -> Any:
+    """The library's `function`, in a mode that runs on NumPy and so is ready at once.
+
+    That mode makes no stabilising rewrites: a formula is computed as it is written.
+    """
+    options = {
+        "mode": _library.compile.mode.Mode("py", "merge"),
+        "allow_input_downcast": True,
+        "on_unused_input": "ignore",
+    } | options
+    with building:
+        return _library.function(inputs, outputs, **options)
