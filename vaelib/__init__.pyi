@@ -1,3 +1,4 @@
+from . import baselines as baselines
 from . import datasets as datasets
 from . import exercises as exercises
 from . import original as original

@@ -1,0 +1,62 @@
+"""Models with closed-form fits, which a VAE has to beat to be worth its training.
+
+Each function fits to `train` by maximum likelihood and returns log p(x) for every row of `test`,
+in nats and in the data's own units, as `vaelib.log_likelihood` does.
+"""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+# A direction with less than this share of the largest variance has none, up to rounding.
+FLAT = 1e-13
+
+
+def gaussian(train: ArrayLike, test: ArrayLike) -> np.ndarray:
+    """Score `test` under one Gaussian with the mean and full covariance of `train`."""
+    train, test = _tables(train, test)
+    return ppca(train, test, train.shape[1], scale=True)
+
+
+def ppca(train: ArrayLike, test: ArrayLike, n_latent: int, *, scale: bool = False) -> np.ndarray:
+    """Score `test` under probabilistic PCA (Tipping and Bishop, 1999).
+
+    The model keeps the `n_latent` widest directions of `train` and gives all the others their
+    mean variance. That depends on the columns' units: `scale=True` fits it to standardised
+    columns, which is the fair choice when units differ.
+    """
+    train, test = _tables(train, test)
+    n_features = train.shape[1]
+    if not 0 <= n_latent <= n_features:
+        raise ValueError(f"n_latent must be between 0 and {n_features} columns, not {n_latent}.")
+    mean = train.mean(axis=0)
+    unit = (
+        np.where(np.ptp(train, axis=0) > 0, train.std(axis=0), 1) if scale else np.ones_like(mean)
+    )
+    centred = (train - mean) / unit
+    variances, directions = np.linalg.eigh(centred.T @ centred / len(train))  # narrowest first
+    if n_noise := n_features - n_latent:
+        variances[:n_noise] = variances[:n_noise].mean()
+    if variances[0] <= FLAT * variances[-1]:
+        raise ValueError(
+            "train has no spread in some direction, so a Gaussian's density is infinite there. "
+            "Remove columns that are constant or sums of others, and use more rows than columns."
+        )
+    along = (test - mean) / unit @ directions
+    log_density = -0.5 * (along**2 / variances + np.log(2 * np.pi * variances)).sum(axis=1)
+    return log_density - np.log(unit).sum()
+
+
+def _tables(train: ArrayLike, test: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+    if hasattr(train, "columns") and hasattr(test, "columns"):
+        names = list(train.columns), list(test.columns)
+        if names[0] != names[1]:
+            raise ValueError(f"train has the columns {names[0]}, but test has {names[1]}.")
+    train, test = np.asarray(train, dtype=float), np.asarray(test, dtype=float)
+    if train.ndim != 2 or test.shape[1:] != train.shape[1:] or not train.size:
+        raise ValueError(
+            "train and test need one row an example and the same columns, "
+            f"but their shapes are {train.shape} and {test.shape}."
+        )
+    if not (np.isfinite(train).all() and np.isfinite(test).all()):
+        raise ValueError("train or test holds missing or infinite values. Remove those rows.")
+    return train, test
