@@ -1,0 +1,99 @@
+"""The slider-and-picture panel, driven from code."""
+
+import base64
+import io
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from PIL import Image
+
+from vaelib import widgets
+
+
+def line(slope, offset=0):
+    if slope > 4:
+        raise RuntimeError("too <b>steep</b>")
+    _, ax = plt.subplots(figsize=(2, 1.5))
+    ax.plot([0, 1], [offset, offset + slope])
+    return ax
+
+
+@pytest.fixture
+def panel():
+    return widgets.explore(
+        line, slope=widgets.slider("Slope", 0.0, 5.0, 1.0), offset=widgets.slider("Offset", 0, 9)
+    )
+
+
+def test_moving_a_slider_redraws_at_the_same_size_and_leaves_no_figure_open(panel):
+    figures, before = plt.get_fignums(), bytes(panel.image.value)
+    panel.controls["slope"].value = 3
+    assert list(panel.result.lines[0].get_ydata()) == [0, 3]
+    assert bytes(panel.image.value) != before
+    assert Image.open(io.BytesIO(panel.image.value)).size == Image.open(io.BytesIO(before)).size
+    assert plt.get_fignums() == figures
+
+
+def test_set_moves_several_sliders_with_one_drawing():
+    calls = []
+    panel = widgets.explore(
+        lambda **values: (line(**values), calls.append(values)),
+        slope=widgets.log_slider("Slope", 0.003, 3, 1),
+        offset=widgets.choice("Offset", {"none": 0, "some": 2}),
+    )
+    panel.set(slope=3, offset=2)
+    assert calls == [{"slope": 1, "offset": 0}, {"slope": pytest.approx(3), "offset": 2}]
+    assert list(panel.axes[0].lines[0].get_ydata()) == pytest.approx([2, 5])
+
+
+def test_a_broken_callback_is_shown_as_text_and_raised(panel):
+    picture = bytes(panel.image.value)
+    with pytest.raises(RuntimeError):
+        panel.controls["slope"].value = 5
+    with pytest.raises(RuntimeError):
+        panel.set(slope=5)
+    assert "too &lt;b&gt;steep" in panel.widget.children[1].value
+    assert bytes(panel.image.value) == picture
+    panel.set(slope=2)
+    assert panel.error == ""
+
+
+@pytest.mark.parametrize(
+    ("values", "cause"),
+    [
+        ({"offset": 1, "slope": 6}, "between 0 and 5"),
+        ({"slope": float("nan")}, "between 0 and 5"),
+        ({"offset": 1.5}, "whole number"),
+        ({"slop": 1}, "No control is called 'slop'"),
+    ],
+)
+def test_a_refused_setting_moves_nothing(panel, values, cause):
+    with pytest.raises(ValueError, match=cause):
+        panel.set(**values)
+    assert panel.values == {"slope": 1, "offset": 0}
+
+
+def test_mistakes_in_building_a_panel_are_named():
+    with pytest.raises(TypeError, match="must return the axes"):
+        widgets.explore(lambda: None)
+    with pytest.raises(TypeError, match="slope must be a control"):
+        widgets.explore(line, slope=(0, 1))
+
+
+def test_the_bundle_holds_the_view_the_picture_and_stable_text(panel):
+    bundle = panel._repr_mimebundle_()
+    assert bundle["application/vnd.jupyter.widget-view+json"]["model_id"] == panel.widget.model_id
+    assert bundle["text/plain"] == "<Interactive panel: slope, offset>"
+    snapshot = Image.open(io.BytesIO(base64.b64decode(bundle["image/png"])))
+    assert np.array_equal(snapshot, Image.open(io.BytesIO(panel.image.value)))
+
+
+@settings(derandomize=True, deadline=None, max_examples=30)
+@given(low=st.floats(1e-6, 1), factor=st.floats(2, 1e4), log=st.booleans())
+def test_a_slider_starts_where_it_is_told(low, factor, log):
+    make = widgets.log_slider if log else widgets.slider
+    value = low * factor**0.5
+    assert make("Rate", low, low * factor, value).value == pytest.approx(value)

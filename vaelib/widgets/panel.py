@@ -1,0 +1,114 @@
+"""What every panel shares: named controls, one picture, plain errors and a stored snapshot."""
+
+import base64
+import html
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import ipywidgets
+import numpy as np
+from PIL import Image
+
+from .controls import check_fits
+
+WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
+
+
+def png(picture: Image.Image, compress_level: int) -> bytes:
+    stream = io.BytesIO()
+    picture.convert("RGB").save(stream, "png", compress_level=compress_level)
+    return stream.getvalue()
+
+
+class Panel:
+    """Controls over a picture. A subclass lays out `widget` and says what a change does.
+
+    A change is handled before its callback returns. The browser holds back a control's next
+    message until then, and sends only the latest value, so dragging never builds a queue.
+    """
+
+    widget: ipywidgets.Widget
+
+    def __init__(self, controls: dict[str, ipywidgets.ValueWidget]) -> None:
+        self.controls = controls
+        self.image = ipywidgets.Image(format="png")
+        self.error = ""
+        self._alert = ipywidgets.HTML(layout={"display": "none"})
+        self._listening = True
+        for name, control in controls.items():
+            control.observe(lambda _, name=name: self._notice(name), "value")
+
+    @property
+    def values(self) -> dict[str, Any]:
+        """Each control's value, by name."""
+        return {name: control.value for name, control in self.controls.items()}
+
+    def set(self, **values: Any) -> None:
+        """Move controls from code. The panel is up to date on return, or its error is raised."""
+        for name, value in values.items():
+            if name not in self.controls:
+                raise ValueError(f"No control is called {name!r}. Try {list(self.controls)}.")
+            check_fits(name, self.controls[name], value)
+        changed = [name for name, value in values.items() if value != self.controls[name].value]
+        with self._quietly():
+            for name in changed:
+                self.controls[name].value = values[name]
+        # Asking again for the settings that failed must fail again.
+        if changed or self.error:
+            self._notice(*(changed or values))
+
+    def _update(self, changed: tuple[str, ...]) -> None:
+        raise NotImplementedError
+
+    def _notice(self, *changed: str) -> None:
+        if self._listening:
+            with self._reporting():
+                self._update(changed)
+
+    @contextmanager
+    def _quietly(self) -> Iterator[None]:
+        """Move controls without reacting."""
+        listening, self._listening = self._listening, False
+        try:
+            yield
+        finally:
+            self._listening = listening
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        """Show any error in the panel, and still raise it for the cell or test that caused it."""
+        try:
+            yield
+        except Exception as error:
+            self._say_error(f"That did not work. {type(error).__name__}: {error}")
+            raise
+        self._say_error("")
+
+    def _say_error(self, message: str) -> None:
+        self.error = message
+        self._alert.value = (
+            '<div role="alert" style="border-left: 4px solid #d55e00; padding: 4px 10px; '
+            f'line-height: 1.5">{html.escape(message)}</div>'
+        )
+        self._alert.layout.display = None if message else "none"
+
+    def _show(self, pixels: np.ndarray) -> None:
+        """Replace the picture in place. Its box keeps its size, so nothing flickers or jumps."""
+        picture = Image.fromarray(pixels)
+        with self.image.hold_sync():
+            self.image.width, self.image.height = map(str, picture.size)
+            self.image.value = png(picture, compress_level=1)
+
+    def __repr__(self) -> str:
+        return f"<Interactive panel: {', '.join(self.controls)}>"
+
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, Any]:
+        """The live panel for a front end, and a snapshot for a reader who has no kernel."""
+        snapshot = png(Image.open(io.BytesIO(self.image.value)), compress_level=9)
+        return {
+            WIDGET_VIEW: {"version_major": 2, "version_minor": 0, "model_id": self.widget.model_id},
+            "image/png": base64.b64encode(snapshot).decode(),
+            "text/plain": repr(self),
+        }
