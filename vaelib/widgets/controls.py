@@ -15,6 +15,14 @@ def _labelled(label: str, width: str = "440px") -> dict[str, Any]:
     }
 
 
+def _start(low: float, high: float, value: float | None) -> float:
+    if not low < high:
+        raise ValueError(f"A slider runs from low to high, not from {low} to {high}.")
+    if value is not None and not low <= value <= high:
+        raise ValueError(f"A slider from {low} to {high} cannot start at {value}.")
+    return low if value is None else value
+
+
 def slider(
     label: str,
     low: float,
@@ -28,12 +36,15 @@ def slider(
 
     It acts while it is dragged, or only on release with `live=False`.
     """
-    value = low if value is None else value
+    value = _start(low, high, value)
     common = {"min": low, "max": high, "value": value, "continuous_update": live}
     if all(isinstance(number, int) for number in (low, high, value, step or 1)):
         return ipywidgets.IntSlider(step=step or 1, **common, **_labelled(label))
-    step = step or (high - low) / 100
-    return ipywidgets.FloatSlider(step=step, readout_format=".3~g", **common, **_labelled(label))
+    step = step or 10.0 ** math.floor(math.log10((high - low) / 20))
+    decimals = len(f"{step:.12f}".rstrip("0").partition(".")[2])
+    return ipywidgets.FloatSlider(
+        step=step, readout_format=f".{decimals}f", **common, **_labelled(label)
+    )
 
 
 def log_slider(
@@ -45,9 +56,9 @@ def log_slider(
     return ipywidgets.FloatLogSlider(
         min=math.log10(low),
         max=math.log10(high),
-        value=low if value is None else value,
+        value=_start(low, high, value),
         step=0.1,
-        readout_format=".2~r",
+        readout_format=".2r",
         continuous_update=live,
         **_labelled(label),
     )
