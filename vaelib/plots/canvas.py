@@ -52,6 +52,11 @@ def thin(n_rows: int, limit: int = MAX_DOTS) -> np.ndarray:
     return np.sort(np.random.default_rng(0).choice(n_rows, limit, replace=False))
 
 
+def spreads(rows: np.ndarray) -> np.ndarray:
+    """Roughly each column's standard deviation, ignoring missing values."""
+    return np.ma.masked_invalid(rows[thin(len(rows))]).std(axis=0).filled(0)
+
+
 def say_shown(ax: Axes, shown: int, total: int) -> None:
     """Note in the corner of the axes when some rows are not drawn."""
     if shown < total:

@@ -8,7 +8,7 @@ from matplotlib.patches import Circle
 from numpy.typing import ArrayLike
 
 from . import style
-from .canvas import as_rows, bars, dots, one_axes, thin
+from .canvas import as_rows, bars, dots, one_axes, spreads
 from .plane import Plane
 
 MAX_RESOLUTION = 1000
@@ -28,26 +28,26 @@ def codes(
     two that vary most are shown. `colour_by` and `label` are as in `points`.
     """
     z = as_rows(z, "z")
-    name = "codes" if label is None and colour_by is None else label
     if z.shape[1] == 1:
         ax = one_axes(ax)
-        bars(ax, z[:, 0], style.CODE, name, colour_by)
+        bars(ax, z[:, 0], style.CODE, label or "codes", colour_by)
         line = np.linspace(-3.5, 3.5, 141)
         bell = np.exp(-0.5 * line**2) / np.sqrt(2 * np.pi)
         ax.plot(line, bell, color=style.PRIOR, label="prior $p(z)$")
         ax.set(xlabel="code $z$", ylabel="density")
+        ax.legend(loc="upper right")
     else:
         ax = one_axes(ax, (6.5, 5))
-        spread = np.ma.masked_invalid(z[thin(len(z))]).std(axis=0).filled(0)
-        first, second = sorted(np.argsort(-spread, kind="stable")[:2])
-        dots(ax, z[:, [first, second]], style.CODE, name, colour_by)
-        for radius, text in (1, "prior: 1 and 2 s.d."), (2, None):
-            ax.add_patch(Circle((0, 0), radius, fill=False, color=style.INK, ls="--", label=text))
+        first, second = sorted(np.argsort(-spreads(z), kind="stable")[:2])
+        dots(ax, z[:, [first, second]], style.CODE, label, colour_by)
+        for radius in 1, 2:
+            ax.add_patch(Circle((0, 0), radius, fill=False, color=style.INK, linestyle="--"))
+        ax.text(
+            0.02, 0.99, "circles: prior, 1 and 2 s.d.", transform=ax.transAxes, va="top", size=11
+        )
         ax.set(xlabel=f"$z_{{{first + 1}}}$", ylabel=f"$z_{{{second + 1}}}$", aspect="equal")
-        ax.update_datalim([(-3, -3), (3, 3)])
+        ax.update_datalim([(-3, -3), (3, 3.3)])
         ax.autoscale_view()
-    if colour_by is None:
-        ax.legend(loc="upper right")
     if title is not None:
         ax.set_title(style.literal(title))
     return ax

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from scipy.sparse.linalg import svds
 
 from . import style
-from .canvas import as_rows, thin
+from .canvas import as_rows, spreads, thin
 
 
 class Plane:
@@ -55,7 +55,7 @@ class Plane:
         if title is not None:
             ax.set_title(style.literal(title))
         if len(self.labels) == 2 and not self.names:
-            spread = np.ma.masked_invalid(self.x[thin(len(self.x))]).std(axis=0).filled(0)
+            spread = spreads(self.x)
             if spread.max() < 4 * spread.min():
                 ax.set_aspect("equal")
 

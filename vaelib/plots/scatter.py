@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 
+import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
@@ -69,7 +70,7 @@ def compare(
         ax.tick_params(labelleft=False)
     if axes is None and row[0].get_aspect() == 1:
         # Fit the figure to the panels, whose shape the data have fixed.
-        row[0].get_figure().set_figheight(1 + 3.7 * min(row[0].get_data_ratio(), 1))  # type: ignore[union-attr]
+        plt.gcf().set_figheight(1 + 3.7 * min(row[0].get_data_ratio(), 1))
     return row
 
 

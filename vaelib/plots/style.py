@@ -4,7 +4,7 @@ The colours are Okabe and Ito's, which stay distinct under the common colour bli
 """
 
 import matplotlib as mpl
-from cycler import cycler
+from matplotlib.rcsetup import cycler
 
 DATA = "#0072B2"  # blue
 RECONSTRUCTION = "#D55E00"  # vermilion
