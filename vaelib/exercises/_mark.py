@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from ._compare import close
+from ._compare import close, same_distribution
 from ._declare import Exercise, Function
 from ._run import NoAnswer, on_anything, on_tensors
 
@@ -70,6 +70,8 @@ def _judge(exercise: Exercise, attempt: Function, seeds: list[int]) -> Verdict:
     for message, mistake in exercise.mistakes.items():
         if behaves_like(on_anything(mistake)):
             return Verdict("wrong", message)
+    if exercise.same is close and not behaves_like(on_anything(attempt)):
+        return Verdict("wrong", "The same inputs gave two answers. Use only what is passed in.")
     return Verdict("wrong", _explain_answer(exercise, got(failed), want(failed)))
 
 
@@ -129,11 +131,9 @@ def _explain_values(exercise: Exercise, got: Any, want: Any) -> str:
         )
     if exercise.same(-got, want):
         return "has the right size and the wrong sign."
-    if exercise.same is not close:
-        return (
-            f"has mean {got.mean():.3g} and standard deviation {got.std():.3g}, where the "
-            f"solution's has {want.mean():.3g} and {want.std():.3g}, and the two are not alike."
-        )
+    if exercise.same is same_distribution:
+        spread = got.std() / want.std()
+        return f"follows the wrong distribution, with {spread:.2f} times the right spread."
     if got.size > 2:
         offset, factor = np.mean(got - want), np.sum(got * want) / np.sum(want**2)
         if close(got - offset, want):

@@ -42,6 +42,9 @@ def _matrices(count: int, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
         "The noise is missing. Multiply the standard deviation by `eps`.": (
             lambda mu, log_var, eps: mu + np.exp(log_var / 2)
         ),
+        "That has the right distribution, as `eps` is symmetric. By convention we add it.": (
+            lambda mu, log_var, eps: mu - np.exp(log_var / 2) * eps
+        ),
         "Your noise always has spread 1. Scale it by the standard deviation.": (
             lambda mu, log_var, eps: mu + eps
         ),
