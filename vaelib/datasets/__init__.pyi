@@ -5,3 +5,6 @@ from .shapes import ring as ring
 from .shapes import semicircle as semicircle
 from .shapes import spiral as spiral
 from .shapes import true_log_density as true_log_density
+from .tables.reading import read_table as read_table
+from .tables.report import TableError as TableError
+from .tables.report import TableWarning as TableWarning

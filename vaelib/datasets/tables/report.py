@@ -1,0 +1,51 @@
+"""What the reader tells the learner: errors, warnings, notes and its limits."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+MAX_BYTES = 500_000_000  # of a file, and of a workbook once unpacked
+MAX_LINES = 10_000_000
+MAX_COLUMNS = 20_000
+MAX_CELLS = 60_000_000
+
+
+class TableError(ValueError):
+    """The file cannot be read as a table, or can be read in more than one way."""
+
+
+class TableWarning(UserWarning):
+    """The file was read, but one choice made on the way deserves a look."""
+
+
+@dataclass
+class Report:
+    """Every choice that the reader made. `doubts` are those that could affect the data."""
+
+    notes: list[str] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)
+
+
+def check_size(**sizes: int) -> None:
+    """Refuse a table with too many `bytes`, `lines`, `columns` or `cells`."""
+    limits = {"bytes": MAX_BYTES, "lines": MAX_LINES, "columns": MAX_COLUMNS, "cells": MAX_CELLS}
+    for unit, size in sizes.items():
+        if size > limits[unit]:
+            raise TableError(
+                f"it has more than {limits[unit]:,} {unit}, which is the limit. "
+                "Save a part of it as a new file."
+            )
+
+
+def quoted(text: str) -> str:
+    """The start of a cell or a line, fit for a message."""
+    return repr(text if len(text) <= 50 else text[:50] + "…")
+
+
+def some(items: Sequence[object]) -> str:
+    """List the first few items and count the rest."""
+    more = f" and {len(items) - 5:,} more" if len(items) > 5 else ""
+    return ", ".join(map(str, items[:5])) + more
+
+
+def on_lines(lines: Sequence[int]) -> str:
+    return ("line " if len(lines) == 1 else "lines ") + some(lines)
