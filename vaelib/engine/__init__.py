@@ -1,5 +1,9 @@
 """The only package that knows Theano from PyTensor, a linker or a device."""
 
-from .library import NAME, VERSION, T, Tensor, function, grad, shared
+from .library import NAME, VERSION, T, Tensor, function, grad, shared, symbol
+from .loop import Arrays, Loop, Step, make_loop
 
-__all__ = ["NAME", "VERSION", "T", "Tensor", "function", "grad", "shared"]
+__all__ = [
+    "NAME", "VERSION", "Arrays", "Loop", "Step", "T", "Tensor",
+    "function", "grad", "make_loop", "shared", "symbol",
+]  # fmt: skip

@@ -2,8 +2,10 @@
 
 import importlib
 import importlib.util
+import logging
 import os
 import threading
+import warnings
 from typing import Any, TypeAlias
 
 Tensor: TypeAlias = Any  # A symbolic variable of whichever library is in use.
@@ -21,6 +23,8 @@ NAME = _choose()
 if NAME == "theano":
     # Theano's search for BLAS fails on this NumPy, and nothing here needs its C compiler.
     os.environ["THEANO_FLAGS"] = "blas.ldflags=,cxx=," + os.environ.get("THEANO_FLAGS", "")
+    logging.getLogger("theano.tensor.blas").setLevel(logging.ERROR)
+    warnings.filterwarnings("ignore", "DeprecationWarning: there is no c[+][+] compiler")
 
 _library: Any = importlib.import_module(NAME)
 T: Any = importlib.import_module(f"{NAME}.tensor")
@@ -29,7 +33,12 @@ grad = _library.grad
 shared = _library.shared
 
 # Building two functions at once corrupts the library's global state.
-building = threading.RLock()
+_building = threading.Lock()
+
+
+def symbol(name: str, ndim: int, dtype: str) -> Tensor:
+    """A graph input that takes an array of any size."""
+    return T.TensorType(dtype, (False,) * ndim)(name)
 
 
 def function(inputs: list[Tensor], outputs: Any, **options: Any) -> Any:
@@ -42,5 +51,5 @@ def function(inputs: list[Tensor], outputs: Any, **options: Any) -> Any:
         "allow_input_downcast": True,
         "on_unused_input": "ignore",
     } | options
-    with building:
+    with _building:
         return _library.function(inputs, outputs, **options)

@@ -1,0 +1,31 @@
+"""The record of one training run."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class History:
+    """One value an epoch: the mean over its batches, in nats a row and in the data's own units."""
+
+    epoch: np.ndarray  # Counted from 1, over the model's whole life.
+    reconstruction: np.ndarray  # E[log p(x|z)]
+    kl: np.ndarray  # KL(q(z|x) || p(z))
+    beta: np.ndarray  # The weight that training gave to the KL term.
+
+    @property
+    def elbo(self) -> np.ndarray:
+        """The bound on log p(x). It weighs the KL term by 1, whatever beta was."""
+        return self.reconstruction - self.kl
+
+    def __len__(self) -> int:
+        return len(self.epoch)
+
+    def __repr__(self) -> str:
+        if not len(self):
+            return "History(0 epochs)"
+        return (
+            f"History({len(self)} epochs; last bound {self.elbo[-1]:.2f} nats"
+            f" = reconstruction {self.reconstruction[-1]:.2f} - KL {self.kl[-1]:.2f})"
+        )

@@ -1,0 +1,148 @@
+"""The VAE that users hold: its weights, its units, and what can be asked of it."""
+
+import copy
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from . import checks, queries
+from .layers import ACTIVATIONS, glorot
+from .networks import Networks
+from .scaling import Scaling
+
+Seed = int | np.random.Generator | None
+MAX_LAYERS, MAX_WEIGHTS = 32, 100_000_000
+
+
+@dataclass
+class Progress:
+    """How far training has come, which is all that a later `fit` needs to continue."""
+
+    epochs: int = 0
+    optimizer: str = "adam"
+    steps: int = 0  # Taken with this optimiser.
+    memory: dict[str, np.ndarray] = field(default_factory=dict)
+
+
+class VAE:
+    """A variational autoencoder. Rows are examples, and all values are in the data's own units.
+
+    `hidden` has the encoder's widths and `activation` one name, or one a layer; the decoder
+    mirrors both. A Gaussian decoder's `variance` is "learned" as a function of the code, or is
+    one number a "column", or one "shared" by all. The first `fit` measures the columns, to
+    `scale` them and to set a `variance_floor` that matches how finely they were recorded.
+    """
+
+    def __init__(
+        self,
+        n_features: int,
+        n_latent: int,
+        hidden: Sequence[int] | None = None,
+        *,
+        activation: str | Sequence[str] = "tanh",
+        likelihood: str = "gaussian",
+        variance: str = "learned",
+        scale: bool = True,
+        variance_floor: bool = True,
+        initial_log_var: float = -4.0,
+        dtype: str = "float32",
+        seed: Seed = None,
+    ) -> None:
+        self.n_features = checks.whole("n_features", n_features)
+        self.n_latent = checks.whole("n_latent", n_latent)
+        if hidden is None:
+            hidden = (min(max(16, 2 * n_features), 256),) * 2
+        if np.ndim(hidden) != 1 or len(hidden) > MAX_LAYERS:
+            raise ValueError(f"hidden must be a tuple of up to {MAX_LAYERS} widths, like (16, 16).")
+        self.hidden = tuple(checks.whole("Each hidden width", width) for width in hidden)
+        names = [activation] * len(hidden) if isinstance(activation, str) else activation
+        if len(names) != len(hidden):
+            raise ValueError(f"There are {len(hidden)} hidden layers but {len(names)} activations.")
+        self.networks = Networks(
+            tuple(checks.choice("activation", name, ACTIVATIONS) for name in names),
+            checks.choice("likelihood", likelihood, ("gaussian", "bernoulli")),
+            checks.choice("variance", variance, ("learned", "column", "shared")),
+        )
+        self.shapes = self.networks.shapes(self.n_features, self.n_latent, self.hidden)
+        if (count := sum(map(math.prod, self.shapes.values()))) > MAX_WEIGHTS:
+            raise ValueError(f"This model has {count:,} weights; the limit is {MAX_WEIGHTS:,}.")
+        self.scale, self.variance_floor = bool(scale), bool(variance_floor)
+        self.initial_log_var = float(initial_log_var)
+        self.dtype = checks.choice("dtype", dtype, ("float32", "float64"))
+        self.params = self.new_params(np.random.default_rng(seed))
+        self.scaling = Scaling.none(self.n_features)
+        self.columns: tuple[str, ...] | None = None
+        self.progress = Progress()
+
+    def new_params(self, rng: Any) -> dict[str, np.ndarray]:
+        """Starting weights. Small variances at the start make the decoder rely on the code."""
+        params = {}
+        for name, shape in self.shapes.items():
+            bias = self.initial_log_var if "log_var" in name else 0.0
+            values = glorot(shape[0], shape[1], rng) if len(shape) == 2 else np.full(shape, bias)
+            params[name] = values.astype(self.dtype)
+        return params
+
+    @property
+    def likelihood(self) -> str:
+        return self.networks.likelihood
+
+    @property
+    def weights(self) -> dict[str, np.ndarray]:
+        """Everything that the graph takes from this model: `params` and the variance floor."""
+        return self.params | {"log_floor": self.scaling.log_floor.astype(self.dtype)}
+
+    def check(self, x: Any) -> np.ndarray:
+        """`x` as a matrix, or a ValueError that says why this model cannot take it."""
+        x = checks.rows("x", x, self.n_features, self.columns)
+        if self.likelihood == "bernoulli" and not 0 <= x.min() <= x.max() <= 1:
+            raise ValueError(
+                f"Bernoulli data must lie in [0, 1], but x runs from {x.min():g} to {x.max():g}. "
+                "For images, divide by 255."
+            )
+        return x
+
+    def prepare(self, x: Any) -> np.ndarray:
+        """`x`, checked and in the model's units."""
+        return self.scaling.to_model(self.check(x), self.dtype)
+
+    def encode(self, x: Any) -> tuple[np.ndarray, np.ndarray]:
+        """The mean and standard deviation of q(z|x)."""
+        mu, sd = queries.ask("posterior", self.networks, self.weights, self.prepare(x))
+        return mu.astype(np.float64), sd.astype(np.float64)
+
+    def decode(self, z: Any) -> np.ndarray:
+        """The mean of p(x|z)."""
+        return self.scaling.to_user(self._decoder("mean", z)[0])
+
+    def observation(self, z: Any) -> tuple[np.ndarray, np.ndarray]:
+        """The mean and standard deviation of p(x|z)."""
+        mean, sd = self._decoder("observation", z)
+        return self.scaling.to_user(mean), sd * self.scaling.spread
+
+    def reconstruct(self, x: Any) -> np.ndarray:
+        """The decoder's mean at the posterior's mean."""
+        return self.decode(self.encode(x)[0])
+
+    def sample(self, n: int, *, seed: Seed = None) -> np.ndarray:
+        """New rows: a code from the prior, then a draw from p(x|z), noise and all."""
+        rng = np.random.default_rng(seed)
+        z = rng.standard_normal((checks.whole("n", n), self.n_latent))
+        if self.likelihood == "bernoulli":
+            return (rng.random((n, self.n_features)) < self.decode(z)).astype(np.float64)
+        mean, sd = self.observation(z)
+        return mean + sd * rng.standard_normal(mean.shape)
+
+    def copy(self) -> "VAE":
+        return copy.deepcopy(self)
+
+    def _decoder(self, question: str, z: Any) -> list[np.ndarray]:
+        z = checks.rows("z", z, self.n_latent).astype(self.dtype)
+        return queries.ask(question, self.networks, self.weights, z)
+
+    def __repr__(self) -> str:
+        sizes = f"n_features={self.n_features}, n_latent={self.n_latent}, hidden={self.hidden}"
+        return f"VAE({sizes}, likelihood={self.likelihood!r})"

@@ -1,0 +1,55 @@
+"""The experiment that this course grew from, faults and all, on the library's own model and step."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from . import checks, datasets
+from .engine import make_loop
+from .model import VAE, Progress
+from .scaling import blocks
+from .step import training_step
+
+
+@dataclass(frozen=True)
+class Replay:
+    x: np.ndarray  # The data.
+    costs: np.ndarray  # One value a step, from before that step's update.
+    vae: VAE
+    projected: np.ndarray  # The decoder's means for the data, through uniform noise.
+    generated: np.ndarray  # The decoder's means for codes that are uniform on [-3, 3].
+
+
+def replay(epochs: int = 5000, *, weight_decay: float = 0.0) -> Replay:
+    """Full-batch Adagrad in float64, with the original's seeds and its uniform noise."""
+    epochs, decay = checks.whole("epochs", epochs), checks.amount("weight_decay", weight_decay)
+    x = datasets.semicircle(1000, seed=0)
+    vae = VAE(
+        2, 1, (10, 10), activation=("tanh", "linear"),
+        scale=False, variance_floor=False, initial_log_var=0, dtype="float64",
+    )  # fmt: skip
+    vae.params = vae.new_params(np.random.RandomState(1234))
+    memory = {f"total:{name}": np.zeros_like(param) for name, param in vae.params.items()}
+
+    loop = make_loop(training_step(vae.networks, "adagrad", vae.dtype), {"x": x})
+    held, noise, costs = vae.weights | memory, np.random.RandomState(232), []
+    for some in blocks(epochs, len(x)):
+        t = np.arange(some.start, some.stop) + 1
+        feeds = {
+            "x": np.tile(np.arange(len(x)), len(t)),
+            "eps": noise.uniform(size=(len(t) * len(x), 1)),  # The fault: it should be Gaussian.
+            "rate": np.full(len(t), 0.1),
+            "beta": np.ones(len(t)),
+            "decay": np.full(len(t), decay),
+            "t": t,
+        }
+        updated, (reconstruction, kl) = loop.run(held, feeds, np.full(len(t), len(x)))
+        held |= updated
+        costs.append(kl - reconstruction)
+    vae.params = {name: held[name] for name in vae.params}
+    vae.progress = Progress(epochs, "adagrad", epochs, {name: held[name] for name in memory})
+
+    mu, sd = vae.encode(x)
+    projected = vae.decode(mu + sd * np.random.RandomState(2234).uniform(size=mu.shape))
+    generated = vae.decode(6 * np.random.RandomState(25).uniform(size=mu.shape) - 3)
+    return Replay(x, np.concatenate(costs), vae, projected, generated)

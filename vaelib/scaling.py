@@ -1,0 +1,80 @@
+"""Between the user's units and the model's, in which every column has a spread near one."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+NO_FLOOR = -1000.0  # A log-variance whose variance is exactly zero, even in float64.
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """x = centre + spread * (the model's x). The decoder's variance is at least exp(log_floor)."""
+
+    centre: np.ndarray
+    spread: np.ndarray
+    log_floor: np.ndarray
+
+    @classmethod
+    def none(cls, width: int) -> "Scaling":
+        return cls(np.zeros(width), np.ones(width), np.full(width, NO_FLOOR))
+
+    @classmethod
+    def measure(cls, x: np.ndarray, *, scale: bool, floor: bool, shared: bool) -> "Scaling":
+        """With `shared`, all columns get one spread and floor, so one variance stays one."""
+        centre, sd = _moments(x)
+        constant = sd == 0
+        # A constant has no unit. Make it thin but give it a floor of one: there is nothing to learn.
+        spread = np.where(constant, 1e-6 * np.maximum(abs(centre), 1), sd)
+        # Values recorded in steps of some size hide a rounding error with sd = step / sqrt(12).
+        # No decoder may claim to know them better than that.
+        least = np.where(constant, spread, np.clip(_steps(x) / np.sqrt(12), 1e-3 * sd, sd / 2))
+        if shared:
+            spread, least = np.full_like(sd, spread.max()), np.full_like(sd, least.min())
+        if not scale:
+            centre, spread = np.zeros_like(sd), np.ones_like(sd)
+        return cls(centre, spread, 2 * np.log(least / spread) if floor else 0 * sd + NO_FLOOR)
+
+    @property
+    def log_volume(self) -> float:
+        """Subtract this from a log-density in the model's units to get one in the user's."""
+        return float(np.log(self.spread).sum())
+
+    def to_model(self, x: np.ndarray, dtype: str) -> np.ndarray:
+        if not self.centre.any() and (self.spread == 1).all():
+            return x.astype(dtype, copy=False)
+        out = np.empty(x.shape, dtype)
+        for part in blocks(*x.shape):
+            np.divide(x[part] - self.centre, self.spread, out=out[part], casting="same_kind")
+        return out
+
+    def to_user(self, x: np.ndarray) -> np.ndarray:
+        out = x * self.spread
+        out += self.centre
+        return out
+
+
+def blocks(n_rows: int, width: int, numbers: int = 2**18) -> list[slice]:
+    """Runs of rows that are small enough to work on in the processor's cache."""
+    size = max(1, numbers // width)
+    return [slice(start, min(start + size, n_rows)) for start in range(0, n_rows, size)]
+
+
+def _moments(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's mean and sd. Working within its range keeps any unit from overflowing."""
+    low = x.min(axis=0).astype(np.float64)
+    span = x.max(axis=0) - low
+    total, squares = np.zeros((2, x.shape[1]))
+    for part in blocks(*x.shape):
+        unit = (x[part] - low) / np.where(span > 0, span, 1)
+        total += np.einsum("ij->j", unit)
+        squares += np.einsum("ij,ij->j", unit, unit)
+    mean = total / len(x)
+    return low + span * mean, span * np.sqrt(squares / len(x) - mean**2)
+
+
+def _steps(x: np.ndarray) -> np.ndarray:
+    """The usual gap between a column's distinct values, from at most 4,000 rows."""
+    sample = x[np.random.default_rng(0).integers(len(x), size=4000)] if len(x) > 4000 else x
+    gaps = [np.diff(np.unique(column)) for column in sample.T]
+    return np.array([np.median(gap) if len(gap) else 0.0 for gap in gaps])

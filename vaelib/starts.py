@@ -1,0 +1,59 @@
+"""Where a new model's training begins: in the data's units, and from one of several guesses."""
+
+import zlib
+from collections.abc import Iterator
+
+import numpy as np
+
+from .model import VAE
+from .scaling import Scaling
+
+TRIAL_STEPS = 1000
+
+
+def adapt(vae: VAE, x: np.ndarray) -> None:
+    """Set a new model's units from its first data."""
+    if vae.likelihood == "bernoulli":
+        # Begin by predicting each pixel's mean, unless someone has set these biases already.
+        if not vae.params["decoder.logits.b"].any():
+            p = (x.sum(axis=0, dtype=np.float64) + 0.5) / (len(x) + 1)
+            vae.params["decoder.logits.b"] = np.log(p / (1 - p)).astype(vae.dtype)
+        return
+    shared = vae.networks.variance == "shared"
+    vae.scaling = Scaling.measure(x, scale=vae.scale, floor=vae.variance_floor, shared=shared)
+    # Weights that read a constant get no gradient, so they would stay random for ever.
+    for name in _readers(vae):
+        vae.params[name][(x[0] == x).all(axis=0)] = 0
+
+
+def usual_count(vae: VAE, batch_size: int) -> int:
+    """Several starts where a poor optimum is likely (few latents) and a trial is cheap."""
+    work = batch_size * sum(param.size for param in vae.params.values())
+    likely = vae.likelihood == "gaussian" and vae.hidden and vae.n_latent <= 2
+    return 8 if likely and work <= 2_000_000 else 1
+
+
+def guesses(vae: VAE, count: int) -> Iterator[dict[str, np.ndarray]]:
+    """The model's own weights, then others whose encoder at first reads the data along one line.
+
+    A curve is learnt well when the code starts by running along it. Each column is tried as
+    that line, up to half of the guesses, and then random directions.
+    """
+    yield vae.params
+    rng = np.random.default_rng(zlib.crc32(vae.params["encoder.mu.W"].tobytes()))
+    live = vae.params[_readers(vae)[0]].any(axis=1)
+    columns = rng.permutation(np.flatnonzero(live))[: count // 2]
+    for k in range(count - 1):
+        lines = rng.standard_normal((vae.n_features, vae.n_latent)) * live[:, None]
+        if k < len(columns):
+            lines[:, 0] = np.arange(vae.n_features) == columns[k]
+        lines = np.linalg.qr(lines)[0]
+        params = vae.new_params(rng)
+        for name in _readers(vae):
+            params[name] = (lines @ (lines.T @ params[name]) * live[:, None]).astype(vae.dtype)
+        yield params
+
+
+def _readers(vae: VAE) -> list[str]:
+    """The weights that multiply the data."""
+    return ["encoder.0.W"] if vae.hidden else ["encoder.mu.W", "encoder.log_var.W"]
