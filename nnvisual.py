@@ -63,7 +63,7 @@ class NeuralNetwork:
             raise ValueError(
                 f"max_units must be a whole number from 4 to {_MAX_DRAWN}, not {max_units!r}."
             )
-        self._max_units = max_units
+        self._max_units: int = max_units
         self._layers: list[_Layer] = []
         self._brackets: list[tuple[str, int, int]] = []
 
@@ -116,7 +116,12 @@ class NeuralNetwork:
         ax.set(xlim=(left, right), ylim=(bottom, top), aspect="equal")
         ax.set_axis_off()
 
-        text = {"ha": "center", "size": font_size, "color": _INK, "parse_math": False}
+        text: dict[str, Any] = {
+            "ha": "center",
+            "size": font_size,
+            "color": _INK,
+            "parse_math": False,
+        }
         self._draw_edges(ax, columns, font_size)
         for i, (layer, group) in enumerate(zip(self._layers, columns, strict=True)):
             for column in group:

@@ -15,6 +15,7 @@ from sklearn.decomposition import PCA
 from sklearn.preprocessing import scale
 
 from vaelib import datasets, plots
+from vaelib.engine import T
 from vaelib.plots import style
 
 X = datasets.semicircle(200, seed=0)
@@ -192,3 +193,32 @@ def test_literal_text_reaches_the_renderer_unchanged(label):
 def test_bad_input_is_refused_with_its_cause(call, cause):
     with pytest.raises(ValueError, match=cause):
         call()
+
+
+def test_an_expression_is_drawn_from_its_inputs_to_its_output():
+    a, w = T.dscalar("a"), T.dscalar("w")
+    ax = plots.expression(T.tanh(w * a + a))
+    across = {text.get_text(): text.get_position()[0] for text in ax.texts if text.get_text()}
+    assert across["a"] == across["w"] < across["mul"] < across["add"] < across["tanh"]
+    assert len(ax.texts) == 5 + 5  # boxes and arrows
+
+    for _ in range(20):
+        a = T.tanh(a)
+    with pytest.raises(ValueError, match="too large"):
+        plots.expression(a)
+
+
+def test_the_bell_curve_is_marked_at_the_points_density():
+    curve, mark = plots.bell_curve(1.5, 0.7, point=0.2).lines
+    for line in curve, mark:
+        np.testing.assert_allclose(line.get_ydata(), stats.norm.pdf(line.get_xdata(), 1.5, 0.7))
+
+
+def test_each_draw_is_followed_from_its_cause_to_its_result():
+    ax = plots.noise_to_code(X[:5, :1], X[:5, 1:])
+    np.testing.assert_array_equal([line.get_xdata() for line in ax.lines], X[:5])
+
+    axes = plots.recipe(X[:, 0], CURVE, X)
+    for ax, rows in zip(axes, [X * [1, 0], CURVE, X], strict=True):
+        np.testing.assert_array_equal(dots(ax), rows)
+        np.testing.assert_array_equal(ax.collections[0].get_array(), X[:, 0])

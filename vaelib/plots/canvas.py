@@ -103,7 +103,8 @@ def dots(
         )
     for i, (name, group) in enumerate(values.groupby(values, dropna=False)):
         ax.scatter(
-            *xy[group.index].T,
+            xy[group.index, 0],
+            xy[group.index, 1],
             size,
             color=style.CYCLE[i % len(style.CYCLE)],
             marker=_MARKERS[i % len(_MARKERS)],

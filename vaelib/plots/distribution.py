@@ -14,6 +14,11 @@ from .plane import Plane
 MAX_RESOLUTION = 1000
 
 
+def bell(x: ArrayLike, mu: float = 0, sd: float = 1) -> np.ndarray:
+    """A Gaussian's density, which spares a figure the slow import of scipy.stats."""
+    return np.exp(-0.5 * (np.subtract(x, mu) / sd) ** 2) / (sd * np.sqrt(2 * np.pi))
+
+
 def codes(
     z: ArrayLike,
     *,
@@ -32,8 +37,7 @@ def codes(
         ax = one_axes(ax)
         bars(ax, z[:, 0], style.CODE, label or "codes", colour_by)
         line = np.linspace(-3.5, 3.5, 141)
-        bell = np.exp(-0.5 * line**2) / np.sqrt(2 * np.pi)
-        ax.plot(line, bell, color=style.PRIOR, label="prior $p(z)$")
+        ax.plot(line, bell(line), color=style.PRIOR, label="prior $p(z)$")
         ax.set(xlabel="code $z$", ylabel="density")
         ax.legend(loc="upper right")
     else:

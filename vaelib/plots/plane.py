@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
-from scipy.sparse.linalg import svds
 
 from . import style
 from .canvas import as_rows, spreads, thin
@@ -73,6 +72,8 @@ class Plane:
 
 def _principal_directions(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The centre of `rows`, and a (columns, 2) matrix onto their two widest directions."""
+    from scipy.sparse.linalg import svds  # Slow to import, and two columns never need it.
+
     rows = rows[np.isfinite(rows).all(axis=1)]
     if len(rows) < 3 or not np.ptp(rows, axis=0).any():
         raise ValueError(
