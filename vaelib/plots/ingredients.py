@@ -25,7 +25,8 @@ def recipe(
     row[0].set(title="1. Draw a position", xlabel="$u$", yticks=[], ylim=(-1, 1))
     row[0].spines["left"].set_visible(False)
     for ax, rows, title in (row[1], on_curve, "2. Go to the curve"), (row[2], x, "3. Add noise"):
-        ax.scatter(*np.transpose(rows), s=16, c=u, cmap=style.VALUE_MAP, linewidths=0)
+        across, up = np.transpose(rows)
+        ax.scatter(across, up, 16, c=u, cmap=style.VALUE_MAP, linewidths=0)
         ax.set(title=title, xlabel="$x_1$", ylabel="$x_2$", aspect="equal")
     row[1].set(xlim=row[2].get_xlim(), ylim=row[2].get_ylim())
     row[0].set_box_aspect(row[2].get_data_ratio())
