@@ -3,6 +3,7 @@
 import base64
 import html
 import io
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -37,6 +38,8 @@ class Panel:
         self.error = ""
         self._alert = ipywidgets.HTML(layout={"display": "none"})
         self._listening = True
+        # Some front ends deliver a control's changes on a thread of their own.
+        self._lock = threading.RLock()
         for name, control in controls.items():
             control.observe(lambda _, name=name: self._notice(name), "value")
 
@@ -63,28 +66,31 @@ class Panel:
         raise NotImplementedError
 
     def _notice(self, *changed: str) -> None:
-        if self._listening:
-            with self._reporting():
-                self._update(changed)
+        with self._lock:
+            if self._listening:
+                with self._reporting():
+                    self._update(changed)
 
     @contextmanager
     def _quietly(self) -> Iterator[None]:
         """Move controls without reacting."""
-        listening, self._listening = self._listening, False
-        try:
-            yield
-        finally:
-            self._listening = listening
+        with self._lock:
+            listening, self._listening = self._listening, False
+            try:
+                yield
+            finally:
+                self._listening = listening
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:
         """Show any error in the panel, and still raise it for the cell or test that caused it."""
-        try:
-            yield
-        except Exception as error:
-            self._say_error(f"That did not work. {type(error).__name__}: {error}")
-            raise
-        self._say_error("")
+        with self._lock:
+            self._say_error("")
+            try:
+                yield
+            except Exception as error:
+                self._say_error(f"That did not work. {type(error).__name__}: {error}")
+                raise
 
     def _say_error(self, message: str) -> None:
         self.error = message
