@@ -1,3 +1,7 @@
+from .images import binarise as binarise
+from .images import digits as digits
+from .images import fashion_mnist as fashion_mnist
+from .images import mnist as mnist
 from .shapes import SHAPES as SHAPES
 from .shapes import clusters as clusters
 from .shapes import moons as moons
@@ -5,6 +9,9 @@ from .shapes import ring as ring
 from .shapes import semicircle as semicircle
 from .shapes import spiral as spiral
 from .shapes import true_log_density as true_log_density
+from .tables.choosing import Choice as Choice
+from .tables.choosing import choose_columns as choose_columns
 from .tables.reading import read_table as read_table
 from .tables.report import TableError as TableError
 from .tables.report import TableWarning as TableWarning
+from .tables.writing import write_table as write_table

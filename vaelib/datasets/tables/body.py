@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pandas as pd
 
-from .cells import ALWAYS_MISSING, is_missing, is_text, number, proven_decimals
+from .cells import ALWAYS_MISSING, is_text, number, proven_decimals
 from .header import Layout
 from .records import SPACES, Record, records
 from .report import Report, TableError, check_size, on_lines, quoted
@@ -103,12 +103,13 @@ def _is_footer(cells: list[str], layout: Layout) -> bool:
     if _SUMMARY.fullmatch(first):
         return True
     numbers, _ = layout.count(cells)
+    misplaced = cells.index(first) in layout.numeric  # words where a number belongs
+    remark = _REMARK.fullmatch(first) is not None
     if len(cells) != layout.width:
-        return not numbers or 0 in layout.numeric or _REMARK.fullmatch(first) is not None
-    alone = sum(map(bool, cells)) == 1
-    if numbers or layout.width == 1 or not alone:
-        return not numbers and _REMARK.fullmatch(first) is not None and 0 in layout.numeric
-    return cells.index(first) in layout.numeric or _REMARK.fullmatch(first) is not None
+        return not numbers or misplaced or remark
+    if layout.width > 1 and sum(map(bool, cells)) == 1:
+        return misplaced or remark
+    return misplaced and remark
 
 
 def gather_quickly(
@@ -129,7 +130,6 @@ def gather_quickly(
     if len(proven) > 1 or mark == sep:
         return None
     plain = [c for c, cells in sample.items() if all(_is_plain(cell, mark) for cell in cells)]
-    marks = ALWAYS_MISSING.union(*(filter(is_missing, sample[c]) for c in plain))
     offset = 0
     for _ in range(layout.start - 1):
         offset = text.index("\n", offset) + 1
@@ -142,7 +142,7 @@ def gather_quickly(
                 decimal=mark,
                 header=None,
                 dtype={c: object for c in range(layout.width) if c not in plain},
-                na_values=dict.fromkeys(plain, marks),
+                na_values=dict.fromkeys(plain, ALWAYS_MISSING),
                 keep_default_na=False,
                 skipinitialspace=True,
                 skip_blank_lines=False,
@@ -160,7 +160,8 @@ def gather_quickly(
 
 def _is_plain(cell: str, decimal: str) -> bool:
     spelled = cell.lstrip("+").lower().replace("," if decimal == "," else ".", ".")
-    return is_missing(cell) or (number(cell, decimal) == spelled and not re.match(r"0\d", cell))
+    plain = number(cell, decimal) == spelled and not re.match(r"0\d", cell)
+    return plain or cell in ALWAYS_MISSING
 
 
 def _irregular(

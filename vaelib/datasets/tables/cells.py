@@ -1,6 +1,8 @@
 """What one cell means: a number in some spelling, a missing value, or text."""
 
 import re
+from collections.abc import Iterable, Iterator
+from itertools import filterfalse
 
 # These mean "missing" in any column. The others do so only among numbers: "None" and "-" are
 # ordinary answers in a column of text.
@@ -10,7 +12,9 @@ _MARKS = re.compile(
     r"|#[a-z/0]+[!?]|#n/?[av]",  # a spreadsheet's errors, such as #DIV/0!
     re.IGNORECASE,
 )
+UNITS = r"[kcmnµμ]?(?:[gml]|L)|m?s|min|h|[hk]?Pa|[kM]?(?:Hz|Wh?)|m?V|°[CF]?|pp[mb]|lbs?|ft|EUR|USD"
 _SYMBOL = r"[$€£¥₹%]"
+_FULL_WIDTH = str.maketrans("０１２３４５６７８９．，－＋", "0123456789.,-+")
 _SPACES = " \u00a0\u202f\u2009'’"
 
 
@@ -21,13 +25,15 @@ def _spelling(decimal: str, thousands: str) -> re.Pattern[str]:
         rf"(?P<open>\()?(?P<sign>[-+−–])?(?P<before>{_SYMBOL})?\s?(?P<inner>(?(sign)|-?))"
         rf"(?=[{decimal}]?\d)(?P<whole>\d*|{grouped})(?P<part>[{decimal}]\d*)?"
         rf"(?:(?:[eE]|[dD](?=[-+]))(?P<power>[-+]?\d+))?"
-        rf"[ \u00a0\u202f]?(?P<after>(?(before)|{_SYMBOL}?))(?(open)\))",
+        r"(?P<trailing>(?(sign)|(?(power)|-?)))[ \u00a0\u202f]?"
+        rf"(?P<after>(?(before)|(?:{_SYMBOL}|(?:{UNITS})(?<!\d[a-zA-Z]))?))(?(open)\))",  # not 5m
         re.ASCII,
     )
 
 
 _SPELLINGS = {".": _spelling(".", ","), ",": _spelling(",", ".")}
 _PLAIN = {mark: re.compile(rf"-?\d+(?:[{mark}]\d+)?", re.ASCII) for mark in ".,"}
+_EITHER = re.compile(r"-?\d+(?:[.,]\d+)?", re.ASCII)
 _INFINITY = re.compile(r"[-+]?inf(?:inity)?", re.IGNORECASE)
 
 
@@ -39,9 +45,13 @@ def number(cell: str, decimal: str) -> str | None:
     """Spell `cell` as Python spells numbers, or return None if it is not one."""
     if _PLAIN[decimal].fullmatch(cell) or _INFINITY.fullmatch(cell):
         return cell.replace(",", ".")
-    if not (match := _SPELLINGS[decimal].fullmatch(cell)):
+    if not (
+        match := _SPELLINGS[decimal].fullmatch(
+            cell if cell.isascii() else cell.translate(_FULL_WIDTH)
+        )
+    ):
         return None
-    negative = match["open"] or match["inner"] or match["sign"] not in (None, "+")
+    negative = any(match.group("open", "inner", "trailing")) or match["sign"] not in (None, "+")
     return (
         ("-" if negative else "")
         + re.sub(r"\D", "", match["whole"])
@@ -51,7 +61,12 @@ def number(cell: str, decimal: str) -> str | None:
 
 
 def is_number(cell: str) -> bool:
-    return number(cell, ".") is not None or number(cell, ",") is not None
+    return bool(_EITHER.fullmatch(cell) or number(cell, ".") or number(cell, ","))
+
+
+def unusual(cells: Iterable[str]) -> Iterator[str]:
+    """Pass over the plainest numbers quickly, and yield the cells that need a closer look."""
+    return filterfalse(_EITHER.fullmatch, cells)
 
 
 def is_text(cell: str) -> bool:
@@ -59,8 +74,8 @@ def is_text(cell: str) -> bool:
 
 
 def symbols(cells: list[str]) -> set[str]:
-    """The currency and per cent signs among `cells`."""
-    return set(re.findall(_SYMBOL, "".join(cells)))
+    """The currencies, per cent signs and units among `cells`, which are numbers."""
+    return set(re.findall(rf"{_SYMBOL}|(?:{UNITS})$", "\n".join(cells), re.MULTILINE))
 
 
 def proven_decimals(cells: list[str]) -> set[str]:

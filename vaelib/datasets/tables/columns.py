@@ -8,7 +8,16 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from .cells import ALWAYS_MISSING, is_missing, is_number, is_text, number, proven_decimals, symbols
+from .cells import (
+    ALWAYS_MISSING,
+    is_missing,
+    is_number,
+    is_text,
+    number,
+    proven_decimals,
+    symbols,
+    unusual,
+)
 from .report import Report, TableError, quoted, some
 
 SENTINELS = (-9999, -999, -999.9, -99.99)  # which some sources write for "not measured"
@@ -33,6 +42,13 @@ def name_columns(header: list[str] | None, width: int, report: Report) -> list[s
     return names
 
 
+def _are_numbers(cells: list[str]) -> bool:
+    """Whether a column is numbers and gaps. One that holds only "None" and "-" is text."""
+    if any(map(is_text, unusual(cells))):
+        return False
+    return any(map(is_number, cells)) or ALWAYS_MISSING.issuperset(cells)
+
+
 @dataclass
 class Converter:
     """Converts the columns of one table, which share a separator and usually a decimal mark."""
@@ -45,8 +61,8 @@ class Converter:
 
     def convert(self, columns: dict[str, np.ndarray]) -> pd.DataFrame:
         distinct = {name: self._distinct(c) for name, c in columns.items() if c.dtype == object}
-        numeric = {name for name, (_, cells) in distinct.items() if not any(map(is_text, cells))}
-        proofs = {name: proven_decimals(distinct[name][1][:2000]) for name in numeric}
+        numeric = {name for name, (_, cells) in distinct.items() if _are_numbers(cells)}
+        proofs = {name: proven_decimals(distinct[name][1][:300]) for name in numeric}
         usual = set().union(*proofs.values())
         converted = {}
         for name, column in columns.items():
@@ -75,22 +91,25 @@ class Converter:
     ) -> np.ndarray | pd.api.extensions.ExtensionArray | None:
         """The numbers that `cells` spell, or None if they must stay text."""
         label = f"Column {quoted(name)}"
-        present = [cell for cell in cells if not is_missing(cell)]
+        odd = list(unusual(cells))
+        marks = set(filter(is_missing, odd))
+        present = [cell for cell in cells if cell not in marks]
         if padded := next((c for c in present if c[0] == "0" and c[1:].isdecimal()), None):
             where = self._where(codes, cells, padded)
             self.report.notes.append(f"{label} stays text, to keep the leading zero of {where}.")
             return None
-        if len(signs := symbols(present)) > 1:
+        if len(signs := symbols([cell for cell in odd if cell not in marks])) > 1:
             self.report.doubts.append(f"{label} stays text: it mixes {some(sorted(signs))}.")
             return None
-        spelled = dict(zip(present, self._spell(label, codes, cells, present, likely), strict=True))
+        spelled = self._spell(label, codes, cells, present, likely)
         if signs:
-            self.report.notes.append(f"{label} was read without its {signs.pop()} sign.")
-        if marks := [quoted(cell) for cell in cells if cell and cell not in spelled]:
-            self.report.notes.append(f"{label}: read {some(marks)} as missing.")
-        values = np.array([spelled.get(cell, "nan") for cell in cells], dtype=object)
+            self.report.notes.append(f"{label} was read without its unit, {signs.pop()}.")
+        if rare := [quoted(mark) for mark in sorted(marks - ALWAYS_MISSING)]:
+            self.report.notes.append(f"{label}: read {some(rare)} as missing.")
+        values = np.full(len(cells), "nan", dtype=object)
+        values[[cell not in marks for cell in cells]] = np.array(spelled, dtype=object)
         floats = values.astype(float)
-        if not present or not all(text.lstrip("-").isdecimal() for text in spelled.values()):
+        if not present or not all(text.lstrip("-").isdecimal() for text in spelled):
             return floats
         largest = np.nanmax(np.abs(floats))
         if largest >= 2.0**63:

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from itertools import pairwise, zip_longest
 from typing import Literal
 
-from .cells import is_number, is_text, number
+from .cells import UNITS, is_number, is_text, number
 from .records import COMMENT, Record
 from .report import Report, TableError, on_lines, quoted
 
 Header = int | Literal["infer"] | None
 
-_UNIT = re.compile(r"[(\[].*[)\]]|.*[/°%µμ²³$€£].*|[kcmn]?[gmslLVAWJNK]|[hk]?Pa|k?Hz|min|h|pp[mb]")
+_UNIT = re.compile(rf"[(\[].*[)\]]|.*[/°%µμ²³$€£].*|[AJNK]|years?|days?|{UNITS}")
 
 
 @dataclass
@@ -104,7 +104,10 @@ def _infer(head: list[Record], layout: Layout, spaced: bool, report: Report) -> 
     named = [record for record in above if is_names(record[1])]
     chosen = None
     if named:
-        chosen = _choose_names(named, layout, report)
+        units = [r for r in above if r[0] > named[0][0] and _is_units(r[1], layout)]
+        chosen = _choose_names([r for r in named if r not in units], units, layout, report)
+    elif above and not spaced and _filled(above[-1][1]) > 1 and all(map(is_text, above[-1][1])):
+        chosen = above[-1]  # too few names, which is reported below
     elif comments := [record for record in head[:first] if layout.is_comment(record[1])]:
         line, (mark, *rest) = comments[-1]  # as numpy.savetxt writes it, or a column named "#"
         bare = mark.lstrip("#%/ ")
@@ -142,14 +145,14 @@ def _after_settings(head: list[Record], first: int, layout: Layout) -> int:
     return first
 
 
-def _choose_names(named: list[Record], layout: Layout, report: Report) -> Record:
+def _choose_names(
+    named: list[Record], units: list[Record], layout: Layout, report: Report
+) -> Record:
     """Pick the names among rows of words: titles come before them, and units after."""
     if not layout.numeric:
         return named[0]
     if len(layout.numeric) == 1 and layout.width > 1:  # "Ada,unknown" is a row of data
-        named = [named[0], *(r for r in named[1:] if _is_units(r[1]) or r[0] == named[0][0] + 2)]
-    units = [record for record in named[1:] if _is_units(record[1])]
-    named = [record for record in named if record not in units]
+        named = [b for a, b in pairwise([(-1, [""]), *named]) if b[0] > a[0] + 1]
     chosen = named[-1]
     if len(named) > 1 and layout.width > 1 and named[-2][0] + 1 == chosen[0] and not units:
         before = named[-2][1]
@@ -167,9 +170,9 @@ def _choose_names(named: list[Record], layout: Layout, report: Report) -> Record
     return chosen
 
 
-def _is_units(cells: list[str]) -> bool:
+def _is_units(cells: list[str], layout: Layout) -> bool:
     found = [bool(_UNIT.fullmatch(cell)) and len(cell) < 12 for cell in cells if is_text(cell)]
-    return 2 * sum(found) > len(found)
+    return 2 * sum(found) > len(found) and not layout.count(cells)[0]
 
 
 def _numbers_are_names(rows: list[Record], layout: Layout, report: Report) -> bool:

@@ -55,7 +55,7 @@ class _Trial(NamedTuple):
     sep: str
     regular: int  # records with the commonest number of cells
     numbers: int  # cells of those records that are numbers
-    share: float  # the same, as a share of their cells that hold anything
+    share: float  # the same, as a share of the filled cells in rows with numbers
 
 
 def find_separator(text: str, report: Report) -> str:
@@ -114,7 +114,8 @@ def _try(sample: str, sep: str) -> _Trial | None:
     if sum(map(is_number, single)) > widths.total():
         return None  # one column of numbers, under a name with this character in it
     check_size(columns=width)
-    cells = [cell for row in rows if len(row) == width for cell in row if cell]
+    regular = [row for row in rows if len(row) == width and any(map(is_number, row))]
+    cells = [cell for row in regular for cell in row if cell]
     numbers = sum(map(is_number, cells))
     if not numbers and len(single) > widths.total():
         return None

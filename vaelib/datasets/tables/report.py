@@ -41,10 +41,10 @@ def quoted(text: str) -> str:
     return repr(text if len(text) <= 50 else text[:50] + "…")
 
 
-def some(items: Sequence[object]) -> str:
+def some(items: Sequence[object], limit: int = 5) -> str:
     """List the first few items and count the rest."""
-    more = f" and {len(items) - 5:,} more" if len(items) > 5 else ""
-    return ", ".join(map(str, items[:5])) + more
+    more = f" and {len(items) - limit:,} more" if len(items) > limit else ""
+    return ", ".join(map(str, items[:limit])) + more
 
 
 def on_lines(lines: Sequence[int]) -> str:

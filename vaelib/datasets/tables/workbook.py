@@ -18,7 +18,7 @@ def sheet_records(data: bytes, sheet: str | int | None, report: Report) -> list[
     try:
         if data.startswith(ZIPPED):
             check_size(bytes=sum(f.file_size for f in zipfile.ZipFile(io.BytesIO(data)).filelist))
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data), load_merged_cells=False)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         names = book.sheet_names
         if sheet is None:
             sheet = _only_table(book)
@@ -44,8 +44,8 @@ def _only_table(book: CalamineWorkbook) -> str:
     if len(names) > 1:
         heads = {name: _rows(book, name, 200) for name in names}
         filled = [name for name, rows in heads.items() if any(map(any, rows))]
-        tables = [n for n in filled if sum(any(map(is_number, row)) for row in heads[n]) > 1]
-        names = tables or filled
+        counts = {name: sum(any(map(is_number, row)) for row in heads[name]) for name in filled}
+        names = [name for name in filled if counts[name] >= min(max(counts.values()), 2)]
     if not names:
         raise TableError("it is empty.")
     if len(names) > 1:
@@ -57,7 +57,7 @@ def _only_table(book: CalamineWorkbook) -> str:
 
 
 def _rows(book: CalamineWorkbook, name: str, count: int | None = None) -> list[list[str]]:
-    sheet = book.get_sheet_by_name(name)
+    sheet = book.get_sheet_by_name(name, load_merged_cells=False)
     if sheet.end is None:
         return []
     height, width = sheet.end[0] + 1, sheet.end[1] + 1

@@ -1,0 +1,124 @@
+"""Choosing columns, exporting, plotting and uploading."""
+
+import csv
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from vaelib import plots, widgets
+from vaelib.datasets import choose_columns, read_table, write_table
+
+AWKWARD = ["$x_$", "<b>", "=1+1"]
+
+
+@pytest.fixture
+def table():
+    rng = np.random.default_rng(0)
+    mass = rng.normal(size=30)
+    mass[[3, 7]] = np.nan, np.inf
+    columns = {
+        "column 1": rng.integers(10**6, 10**7, 30),
+        "row": np.arange(30),
+        "patientID": rng.integers(0, 9, 30),
+        "name": ["a", None, "c"] * 10,
+        "mass": mass,
+        "mass again": mass,
+        "acid": rng.integers(0, 9, 30),
+        "income": rng.integers(10**6, 10**7, 30),
+        "one": 1.0,
+        "rare": [1.5, 2.5] + [np.nan] * 28,
+        "zip": ["01", "02"] * 15,
+    }
+    return pd.DataFrame(columns, index=[5, 5, *range(28)])
+
+
+def test_the_choice_says_what_it_set_aside(table):
+    choice = choose_columns(table)
+    assert list(choice.x) == ["mass", "acid", "income"]
+    assert choice.set_aside == {
+        "column 1": "identifiers",
+        "row": "row numbers",
+        "patientID": "identifiers",
+        "name": "not numbers",
+        "mass again": "a copy of 'mass'",
+        "one": "constant",
+        "rare": "mostly missing",
+        "zip": "not numbers",
+    }
+    assert "constant: 'one'" in repr(choice)
+    assert "Incomplete rows set aside: 2" in repr(choice)
+
+
+def test_the_learner_overrules(table):
+    choice = choose_columns(table, include=["row", "zip"], exclude=["mass", "mass again"])
+    assert list(choice.x) == ["row", "acid", "income", "zip"]
+    assert len(choice.x) == 30
+    for options, message in [
+        ({"include": "name"}, "'name' is not numbers"),
+        ({"exclude": "Mass"}, "no column 'Mass'"),
+        ({"include": "row", "exclude": "row"}, "both"),
+        ({"exclude": list(table)}, "No column is left"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            choose_columns(table, **options)
+
+
+@settings(derandomize=True, deadline=None, max_examples=25)
+@given(st.lists(st.none() | st.floats(-9, 9), max_size=20))
+def test_results_line_up_with_the_original_rows(cells):
+    table = pd.DataFrame({"x": [0.5, *cells]}, dtype=float)
+    table.index = table.index // 2
+    choice = choose_columns(table, include=["x"])
+    pd.testing.assert_series_equal(choice.align(choice.x["x"]), table["x"], check_names=False)
+    assert choice.align(choice.x).shape == table.shape
+
+
+def test_export_keeps_formulas_as_text_and_numbers_as_numbers(tmp_path):
+    table = pd.DataFrame([[-1.5, "@SUM(A1)", "é;=2"], [np.nan, " -2+3", "a\r=b"]], columns=AWKWARD)
+    path = write_table(table, tmp_path / "out.csv")
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        assert list(csv.reader(file)) == [
+            ["$x_$", "<b>", "'=1+1"],
+            ["-1.5", "'@SUM(A1)", "é;=2"],
+            ["", "' -2+3", "a\r=b"],
+        ]
+    assert table.iloc[0, 1] == "@SUM(A1)"
+    np.testing.assert_array_equal(read_table(path)["$x_$"], table["$x_$"])
+
+
+def test_export_overwrites_only_when_asked(tmp_path):
+    (path := tmp_path / "mine.csv").write_text("precious")
+    with pytest.raises(FileExistsError, match="overwrite=True"):
+        write_table(pd.DataFrame({"x": [1]}), path)
+    assert path.read_text() == "precious"
+    write_table(pd.DataFrame({"x": [1]}), path, overwrite=True)
+    assert read_table(path)["x"].tolist() == [1]
+
+
+def test_figures_show_the_numbers_and_keep_names_as_text():
+    x = pd.DataFrame(np.random.default_rng(0).normal(size=(50, 3)), columns=AWKWARD)
+    histogram = plots.marginals(x, x.to_numpy())[0]
+    profile = plots.profiles(x, x.iloc[:2])
+    score = plots.scores({"$a_$": [1.0, 3.0]})
+    for ax in histogram, profile, score:
+        ax.figure.canvas.draw()  # would raise on a name taken for a formula
+    assert histogram.patches[0].get_data().values.sum() == pytest.approx(1)
+    expected = ((x - x.mean()) / x.std(ddof=0))[:2]
+    np.testing.assert_allclose(profile.images[0].get_array(), expected)
+    np.testing.assert_allclose(score.collections[0].get_segments()[0][:, 0], [1, 3])
+    plt.close("all")
+
+
+def test_upload_takes_both_generations_of_ipywidgets():
+    upload = widgets.Upload()
+    assert upload.file is None
+    upload._receive({"old.csv": {"content": b"x\n1\n"}})
+    assert read_table(upload.file)["x"].tolist() == [1]
+    file = {"name": "<b>.csv", "type": "", "size": 4, "last_modified": 0}
+    upload.button.set_state({"value": [{**file, "content": memoryview(b"x\n2\n")}]})
+    assert read_table(upload.file)["x"].tolist() == read_table(upload.file)["x"].tolist() == [2]
+    assert "&lt;b&gt;.csv" in upload.status.value
