@@ -1,0 +1,118 @@
+"""A model with one latent and two columns: what happens along its decoder's curve."""
+
+from collections.abc import Mapping
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.patches import Ellipse
+from numpy.typing import ArrayLike
+
+from . import style
+from .canvas import dots, one_axes, row_of_axes
+from .distribution import codes
+from .scatter import points
+
+_Z = np.linspace(-3.5, 3.5, 1401)
+
+
+def backdrop(ax: Axes, x: ArrayLike, curve: ArrayLike | None, title: str | None = None) -> None:
+    """Pale data and the decoder's curve, in a frame that stays still whatever is added."""
+    points(x, colour=style.FAINT, title=title, ax=ax)
+    ax.collections[-1].set_label("data")
+    ax.margins(0.08)
+    ax.set(xlim=ax.get_xlim(), ylim=ax.get_ylim())
+    if curve is not None:
+        ax.plot(*np.transpose(curve), color=style.INK, linewidth=1.2, label="decoder's curve")
+
+
+def coded(x: ArrayLike, mu: ArrayLike) -> list[Axes]:
+    """The data coloured by code, beside the codes under the prior."""
+    row = row_of_axes(None, 2, (11, 3.6))
+    points(x, colour_by=mu, label="mean code", title="Each point's code", ax=row[0])
+    codes(mu, title="All the codes", ax=row[1])
+    row[1].set_ylim(0, 0.6)
+    return row
+
+
+def round_trip(
+    x: ArrayLike, curve: ArrayLike, point: ArrayLike, mu: float, sd: float, rebuilt: ArrayLike
+) -> list[Axes]:
+    """One `point` joined to its reconstruction, beside its q(z|x) and the prior."""
+    left, right = row = row_of_axes(None, 2, (11, 3.7))
+    backdrop(left, x, curve, "The point and its reconstruction")
+    ends = np.vstack([point, rebuilt])
+    left.plot(*ends.T, color=style.PRIOR, linewidth=1.2)
+    for end, marker, colour in zip(ends, "oD", (style.DATA, style.RECONSTRUCTION), strict=True):
+        left.plot(*end, marker, color=colour, markersize=10, markeredgecolor="white")
+    _prior(right, f"Its code: {mu:.2f} ± {sd:.3f}")
+    right.fill_between(mu + sd * _Z, _bell(_Z), color=style.CODE, label="$q(z|x)$")
+    right.set(ylim=(0, 0.52), yticks=[], ylabel="density, scaled to fit")
+    right.legend(loc="upper center", ncols=2)
+    return row
+
+
+def uncertainty(x: ArrayLike, mu: ArrayLike, sd: ArrayLike) -> Axes:
+    """Each code, give or take two standard deviations, against its point's first column."""
+    ax = one_axes(None, (8, 4))
+    across, mu, sd = np.asarray(x)[:, 0], np.ravel(mu), np.ravel(sd)
+    ax.errorbar(across, mu, 2 * sd, fmt="o", markersize=3, color=style.INK, ecolor=style.CODE)
+    ax.set(xlabel="$x_1$", ylabel="code $z$", title=r"Codes, $\mu$ ± 2 standard deviations")
+    return ax
+
+
+def decoded(x: ArrayLike, curve: ArrayLike, z: float, mean: ArrayLike, sd: ArrayLike) -> list[Axes]:
+    """One code under the prior, beside its p(x|z): a mean, and an ellipse at two deviations."""
+    left, right = row = row_of_axes(None, 2, (11, 3.7))
+    _prior(left, f"The code: z = {z:.2f}")
+    left.fill_between(_Z, _bell(_Z), where=z >= _Z, color=style.CODE, alpha=0.25, linewidth=0)
+    left.plot([z, z], [0, float(_bell(z))], "o-", color=style.CODE, markevery=[1], markersize=10)
+    left.legend(loc="upper right")
+    backdrop(right, x, curve, "What the decoder makes of it")
+    (across, up), (width, height) = np.ravel(mean), 4 * np.ravel(sd)
+    right.add_patch(Ellipse((across, up), width, height, color=style.SAMPLE, alpha=0.4, zorder=2))
+    right.plot(across, up, "o", color=style.SAMPLE, markersize=8, markeredgecolor="white")
+    return row
+
+
+def code_sources(x: ArrayLike, sources: Mapping[str, tuple[ArrayLike, ArrayLike]]) -> np.ndarray:
+    """A row for each labelled pair of codes and decoded points, with where the points fall."""
+    size = (12, 2.7 * len(sources))
+    grid = plt.subplots(len(sources), 3, figsize=size, layout="constrained", squeeze=False)[1]
+    for (first, second, third), (label, (z, made)) in zip(grid, sources.items(), strict=True):
+        codes(z, title=label, ax=first)
+        first.get_legend().remove()
+        first.set(xlim=(-3.6, 3.6), ylim=(0, 0.5))
+        backdrop(second, x, None, "Decoded")
+        dots(second, np.asarray(made), style.SAMPLE)
+        edges = np.histogram_bin_edges(np.asarray(x)[:, 0], 20)
+        for rows, colour, name in (made, style.SAMPLE, "decoded"), (x, style.DATA, "data"):
+            heights = np.histogram(
+                np.asarray(rows)[:, 0].clip(*edges[[0, -1]]), edges, density=True
+            )[0]
+            third.stairs(heights, edges, fill=rows is made, color=colour, linewidth=2, label=name)
+        third.set(xlabel="$x_1$", ylabel="density", title="From left to right")
+    for ax in grid[:, 2]:
+        ax.set_ylim(0, max(other.dataLim.y1 for other in grid[:, 2]) * 1.05)
+    grid[0, 2].legend(loc="upper center", ncols=2)
+    return grid
+
+
+def routes(x: ArrayLike, paths: Mapping[str, ArrayLike]) -> Axes:
+    """Labelled sequences of points, over the data."""
+    ax = one_axes(None, (8, 4.4))
+    backdrop(ax, x, None)
+    colours = (style.RECONSTRUCTION, style.SAMPLE, *style.CYCLE[3:])
+    for (label, path), colour, marker in zip(paths.items(), colours, "sovD^", strict=False):
+        ax.plot(*np.transpose(path), marker=marker, color=colour, label=style.literal(label))
+    ax.legend(loc="upper center")
+    return ax
+
+
+def _bell(z: ArrayLike) -> np.ndarray:
+    return np.exp(-0.5 * np.square(z)) / np.sqrt(2 * np.pi)
+
+
+def _prior(ax: Axes, title: str) -> None:
+    ax.plot(_Z, _bell(_Z), color=style.PRIOR, label="prior $p(z)$")
+    ax.set(xlabel="code $z$", ylabel="density", title=title, xlim=(-3.5, 3.5), ylim=(0, 0.46))
