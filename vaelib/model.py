@@ -67,8 +67,9 @@ class VAE:
             checks.choice("variance", variance, ("learned", "column", "shared")),
         )
         self.shapes = self.networks.shapes(self.n_features, self.n_latent, self.hidden)
-        if (count := sum(map(math.prod, self.shapes.values()))) > MAX_WEIGHTS:
-            raise ValueError(f"This model has {count:,} weights; the limit is {MAX_WEIGHTS:,}.")
+        self.n_weights = sum(map(math.prod, self.shapes.values()))
+        if self.n_weights > MAX_WEIGHTS:
+            raise ValueError(f"That is {self.n_weights:,} weights; the limit is {MAX_WEIGHTS:,}.")
         self.scale, self.variance_floor = bool(scale), bool(variance_floor)
         self.initial_log_var = float(initial_log_var)
         self.dtype = checks.choice("dtype", dtype, ("float32", "float64"))

@@ -26,13 +26,6 @@ def adapt(vae: VAE, x: np.ndarray) -> None:
         vae.params[name][(x[0] == x).all(axis=0)] = 0
 
 
-def usual_count(vae: VAE, batch_size: int) -> int:
-    """Several starts where a poor optimum is likely (few latents) and a trial is cheap."""
-    work = batch_size * sum(param.size for param in vae.params.values())
-    likely = vae.likelihood == "gaussian" and vae.hidden and vae.n_latent <= 2
-    return 8 if likely and work <= 2_000_000 else 1
-
-
 def guesses(vae: VAE, count: int) -> Iterator[dict[str, np.ndarray]]:
     """The model's own weights, then others whose encoder at first reads the data along one line.
 

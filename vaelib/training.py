@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from . import checks
+from . import checks, defaults
 from . import starts as starting
 from .engine import Arrays, make_loop
 from .history import History
@@ -86,14 +86,13 @@ class Run:
         self.optimizer = checks.choice("optimizer", optimizer, OPTIMIZERS)
         self.schedule = checks.choice("schedule", schedule, ("cosine", "constant"))
         if epochs is None:
-            epochs = min(max(math.ceil(10_000 / len(self._sizes)), 5), 2000)
+            epochs = defaults.epochs(len(self._sizes))
         if learning_rate is None:
-            width = max(vae.hidden, default=1)
-            learning_rate = OPTIMIZERS[self.optimizer].rate * min(max(32 / width, 0.1), 1)
+            learning_rate = defaults.learning_rate(vae, self.optimizer)
         if weight_decay is None:
-            weight_decay = 0.0
+            weight_decay = defaults.weight_decay(vae, len(rows))
         if starts is None:
-            starts = starting.usual_count(vae, batch_size)
+            starts = defaults.starts(vae, batch_size)
         self.epochs = checks.whole("epochs", epochs, 0)
         self.learning_rate = checks.amount("learning_rate", learning_rate)
         self.beta, self.warmup = checks.amount("beta", beta), checks.amount("warmup", warmup)
@@ -139,7 +138,7 @@ class Run:
         """Train for this many more epochs, or to the end. An interrupt keeps the finished ones."""
         last = min(self.epoch + epochs, self.epochs)
         # A block of epochs lasts about a tenth of a second, so memory does not grow with them.
-        weights = sum(param.size for param in self.vae.params.values())
+        weights = self.vae.n_weights
         work = self.n_rows * (weights + 1000) + len(self._sizes) * 30 * (weights + 3000)
         block = max(1, 1_000_000_000 // work)
         with _progress_bar(last - self.epoch, self.show_progress) as bar:
