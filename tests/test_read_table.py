@@ -109,6 +109,7 @@ def test_names_and_types(text, expected):
         ("0,1\n0.5,2.5\n0.1,0.3\n", "header=None", {"0": [0.5, 0.1], "1": [2.5, 0.3]}),
         ("c,2001,2002\na,5,6\n", "header=None", {"c": ["a"], "2001": [5], "2002": [6]}),
         ("id,1,2\n7,5,3\n8,1,2\n", "header=None", {"id": [7, 8], "1": [5, 1], "2": [3, 2]}),
+        ("Title\nw\n1\n", "line 1.*header=", {"w": [1]}),
         ("w\n1,5\n2,5\n", "sep=','", {"w": [1.5, 2.5]}),
         ("x,y\n1,2\n3\n4,5\n", "line 3.*skip=", {"x": [1, 3, 4], "y": [2, None, 5]}),
         ('a,x\nb,"1,234"\n', "line 2.*decimal=", {"a": ["b"], "x": [1234]}),
@@ -252,7 +253,8 @@ def test_workbooks_that_unpack_to_too_much(monkeypatch):
 def test_what_pandas_writes_comes_back(rows, marks, end):
     table = pd.DataFrame([(0.5, 1), *rows], columns=["x", "n"])
     text = table.to_csv(index=False, sep=marks[0], decimal=marks[1], lineterminator=end)
-    pd.testing.assert_frame_equal(read(text), table, check_exact=True)
+    with warnings.catch_warnings(action="ignore", category=TableWarning):  # of -999
+        pd.testing.assert_frame_equal(read(text), table, check_exact=True)
 
 
 def long_table(late, sep=","):
@@ -276,6 +278,7 @@ def outcome(text):
         *["1,2,a,3", "1,NA,NA,3", "1,***,a,", "", ",,,", "# 1,2,a,3", "1,2", "1,2,a,3,4"],
         *["007,2,a,3", "99999999999999999999,2,a,3", "9007199254740993,2,a,3\nNA,1,a,1"],
         *['1,2,"a\nb",3', '1,2,"a,3', "n,x,word,k", "1,oops,a,3", "1,inf,a,True", "1,2,a,3.0"],
+        *["NA,NA,a,NA", "// a remark", '"","","",""', "1,2,a,3\n\n"],
     ],
 )
 def test_long_files_are_read_as_short_ones_are(monkeypatch, late, sep):

@@ -1,17 +1,14 @@
 """Gather the rows under the header into columns of cells."""
 
-import io
 import re
-import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 import numpy as np
-import pandas as pd
 
-from .cells import ALWAYS_MISSING, is_text, number, proven_decimals
+from .cells import is_text
 from .header import Layout
-from .records import SPACES, Record, records
+from .records import Record
 from .report import Report, TableError, check_size, on_lines, quoted
 
 Body = tuple[list[np.ndarray], Sequence[int]]  # the columns, and the line of each row
@@ -85,7 +82,7 @@ def _make_regular(
 
 def _count_footer(rows: list[list[str]], lines: list[int], layout: Layout) -> int:
     count = 0
-    while count < len(rows) - 1 and _is_footer(rows[-1 - count], layout):
+    while count < len(rows) - 1 and is_footer(rows[-1 - count], layout):
         count += 1
     # After an empty line, a last few lines without numbers are remarks, whatever they say.
     for index in range(len(rows) - count - 1, max(len(rows) - count - 10, 0), -1):
@@ -96,7 +93,7 @@ def _count_footer(rows: list[list[str]], lines: list[int], layout: Layout) -> in
     return count
 
 
-def _is_footer(cells: list[str], layout: Layout) -> bool:
+def is_footer(cells: list[str], layout: Layout) -> bool:
     first = next(filter(None, cells), "")
     if not layout.numeric or not is_text(first):
         return False
@@ -110,83 +107,3 @@ def _is_footer(cells: list[str], layout: Layout) -> bool:
     if layout.width > 1 and sum(map(bool, cells)) == 1:
         return misplaced or remark
     return misplaced and remark
-
-
-def gather_quickly(
-    text: str, sep: str, head: list[Record], layout: Layout, decimal: str | None
-) -> Body | None:
-    """Let pandas parse a long, regular table. Return None at any sign that it is not one.
-
-    Columns of plain numbers come back as numbers, and the others as cells, just as from `gather`.
-    """
-    rows = [cells for line, cells in head if line >= layout.start]
-    if len(sep) > 1 or not sep.isascii() or not layout.numeric:
-        return None
-    if any(len(cells) != layout.width for cells in rows):
-        return None
-    sample = {c: list({cells[c] for cells in rows}) for c in layout.numeric if c < layout.width}
-    proven = {decimal} if decimal else set().union(*map(proven_decimals, sample.values()))
-    mark = min(proven, default=".")
-    if len(proven) > 1 or mark == sep:
-        return None
-    plain = [c for c, cells in sample.items() if all(_is_plain(cell, mark) for cell in cells)]
-    offset = 0
-    for _ in range(layout.start - 1):
-        offset = text.index("\n", offset) + 1
-    body = text[offset:].rstrip("\n").encode()
-    try:
-        with warnings.catch_warnings(action="error"):
-            frame = pd.read_csv(
-                io.BytesIO(body),
-                sep=r"\s+" if sep == SPACES else sep,
-                decimal=mark,
-                header=None,
-                dtype={c: object for c in range(layout.width) if c not in plain},
-                na_values=dict.fromkeys(plain, ALWAYS_MISSING),
-                keep_default_na=False,
-                skipinitialspace=True,
-                skip_blank_lines=False,
-            )
-    except (ValueError, OverflowError, pd.errors.DtypeWarning):
-        return None
-    columns = [frame[c].to_numpy() for c in frame]
-    if len(columns) != layout.width or any(columns[c].dtype.kind not in "if" for c in plain):
-        return None
-    _, last = next(records(body[body.rfind(b"\n") + 1 :].replace(b'"', b"").decode() + "\n", sep))
-    if _is_footer(last, layout) or _irregular(body, sep, columns, plain, bool(proven)):
-        return None
-    return columns, range(layout.start, layout.start + len(frame))
-
-
-def _is_plain(cell: str, decimal: str) -> bool:
-    spelled = cell.lstrip("+").lower().replace("," if decimal == "," else ".", ".")
-    plain = number(cell, decimal) == spelled and not re.match(r"0\d", cell)
-    return plain or cell in ALWAYS_MISSING
-
-
-def _irregular(
-    body: bytes, sep: str, columns: list[np.ndarray], plain: list[int], proven: bool
-) -> bool:
-    """Look for what pandas passes over in silence."""
-    if not plain or (b'"' in body and body.count(b"\n") + 1 != len(columns[0])):
-        return True  # a quoted line break, or a stray quote
-    numbers = [columns[c] for c in plain]
-    if np.logical_and.reduce([np.isnan(column) for column in numbers[:50]]).any():
-        return True  # perhaps an empty row or a comment
-    last = columns[-1]
-    gaps = (last == "").any() if last.dtype == object else np.isnan(last).any()
-    if gaps and body.count(sep.encode()) != len(last) * (len(columns) - 1):
-        return True  # a short row
-    if b"#" in body and re.search(rb"\n#", body):
-        return True
-    whole = [c for c in numbers if not (c[:1000] > np.floor(c[:1000])).any()]
-    if any(np.nanmax(np.abs(column), initial=0) >= 2**53 for column in whole):
-        return True  # digits that a float cannot hold
-    if not proven and any((column > np.floor(column)).any() for column in numbers):
-        return True  # the first decimal mark comes late, and may separate thousands
-    return bool(whole) and _has_leading_zero(body, sep)
-
-
-def _has_leading_zero(body: bytes, sep: str) -> bool:
-    edge = re.escape(sep.encode()) + rb'\n\t "'
-    return re.search(rb"0(?<![^%s]0)\d+(?![^%s])" % (edge, edge), body) is not None

@@ -154,14 +154,14 @@ def _choose_names(
     if len(layout.numeric) == 1 and layout.width > 1:  # "Ada,unknown" is a row of data
         named = [b for a, b in pairwise([(-1, [""]), *named]) if b[0] > a[0] + 1]
     chosen = named[-1]
-    if len(named) > 1 and layout.width > 1 and named[-2][0] + 1 == chosen[0] and not units:
+    if len(named) > 1 and named[-2][0] + 1 == chosen[0] and not units:
         before = named[-2][1]
         prose = len(before) < 4 and len(" ".join(before).split()) > len(before) + 2
         if not prose and len(set(before) - {""}) >= len(set(chosen[1]) - {""}):
-            chosen = named[-2]
+            chosen, other = named[-2:] if layout.width > 1 else (named[-1], named[-2])
             report.doubts.append(
-                f"Took the names from line {chosen[0]}, and set aside line {chosen[0] + 1}, "
-                f"{quoted(_join(named[-1][1]))}. Pass header= with a line number to choose."
+                f"Took the names from line {chosen[0]}, and set aside line {other[0]}, "
+                f"{quoted(_join(other[1]))}. Pass header= with a line number to choose."
             )
     for line, cells in units:
         if line > chosen[0]:

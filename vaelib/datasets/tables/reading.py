@@ -1,5 +1,6 @@
 """`read_table`: from a file, as people and spreadsheets save them, to a DataFrame."""
 
+import io
 import os
 import re
 import warnings
@@ -12,16 +13,17 @@ import chardet
 import numpy as np
 import pandas as pd
 
-from .body import gather, gather_quickly
+from .body import gather
 from .columns import Converter, name_columns
 from .header import Header, find_layout
+from .quick import gather_quickly
 from .records import SPACES, WIDE_SPACES, Record, find_separator, records
 from .report import MAX_BYTES, Report, TableError, TableWarning, check_size, on_lines, some
 from .workbook import SIGNATURES, sheet_records
 
 # A table has too few words to tell the old regional code pages apart: offered more of them, every
 # detector tried takes short French or German headers for Polish, Russian or Chinese.
-ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 
 
 def read_table(
@@ -117,9 +119,11 @@ def _read_bytes(path: str | os.PathLike[str] | BinaryIO) -> bytes:
 
 
 def _decode(data: bytes, encoding: str | None, report: Report) -> str:
-    encoding = encoding or chardet.detect(
-        data, max_bytes=len(data) + 1, include_encodings=ENCODINGS, compat_names=False
-    )["encoding"]  # fmt: skip
+    if encoding is None:
+        found = chardet.detect(
+            data, max_bytes=MAX_BYTES + 1, include_encodings=ENCODINGS, compat_names=False
+        )
+        encoding = found["encoding"]
     if encoding is None:
         raise TableError("it is neither text nor a spreadsheet. If it is compressed, unpack it.")
     try:
@@ -137,8 +141,7 @@ def _decode(data: bytes, encoding: str | None, report: Report) -> str:
 def _prepare(text: str, sep: str | None, report: Report) -> tuple[str, str]:
     """End every line with a line feed, and settle the separator."""
     text = text.removeprefix("\ufeff")
-    if "\r" in text:
-        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    text = io.IncrementalNewlineDecoder(None, translate=True).decode(text, final=True)
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise TableError(f"line {line} holds a zero byte: it is damaged, or needs encoding=.")
@@ -161,7 +164,7 @@ def _take_head(rows: Iterator[Record], header: Header) -> tuple[list[Record], bo
         check_size(columns=len(record[1]), lines=len(head))
         above = isinstance(header, int) and record[0] <= header
         filled += any(record[1]) and not above and not record[1][0].startswith("#")
-        if filled >= 300 or (filled >= 30 and cells > 30_000):
+        if filled >= 300 or (filled >= 15 and cells > 20_000):
             return head, False
     return head, True
 

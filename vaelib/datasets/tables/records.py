@@ -8,7 +8,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from .cells import is_missing, is_number
-from .report import Report, TableError, check_size
+from .report import Report, TableError
 
 Record = tuple[int, list[str]]  # the line that it starts on, counted from 1, and its cells
 
@@ -68,7 +68,7 @@ def find_separator(text: str, report: Report) -> str:
         size += len(line)
         if size > 50_000 and len(head) > 20:
             break
-    sample = "".join(head)
+    sample = "".join(head)[:1_000_000] + "\n"
     trials = [trial for sep in "\t;|," if (trial := _try(sample, sep))]
     best = max(trials, key=lambda trial: trial.numbers, default=None)
     if best and not best.numbers:
@@ -103,7 +103,8 @@ def _try(sample: str, sep: str) -> _Trial | None:
     rows = []
     try:
         for _, cells in records(sample, sep):
-            rows.append(cells)
+            if cells:
+                rows.append(cells)
     except TableError:
         pass  # the sample may end inside a quoted cell
     widths = Counter(len(row) for row in rows if len(row) > 1)
@@ -113,7 +114,6 @@ def _try(sample: str, sep: str) -> _Trial | None:
     single = [row[0] for row in rows if len(row) == 1]
     if sum(map(is_number, single)) > widths.total():
         return None  # one column of numbers, under a name with this character in it
-    check_size(columns=width)
     regular = [row for row in rows if len(row) == width and any(map(is_number, row))]
     cells = [cell for row in regular for cell in row if cell]
     numbers = sum(map(is_number, cells))
