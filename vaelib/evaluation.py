@@ -55,7 +55,7 @@ def exact_log_likelihood(vae: VAE, x: Any, *, points: int | None = None) -> np.n
 
 
 def _linear_form(vae: VAE, z: np.ndarray, log_prior: np.ndarray) -> np.ndarray:
-    """For each code, the coefficients of 1, x and x² in log p(x, z): one product scores all pairs."""
+    """Each code's coefficients of 1, x and x² in log p(x, z), so one product scores all pairs."""
     weights = {name: value.astype(np.float64) for name, value in vae.weights.items()}
     mean, sd = queries.ask("observation", vae.networks, weights, z)
     if vae.likelihood == "bernoulli":
@@ -91,14 +91,14 @@ def _draws(
         for some in blocks(steps, 512 * vae.n_latent, 2**20):
             sizes = np.full(some.stop - some.start, copies * len(x))
             eps = rng.standard_normal((sizes.sum(), vae.n_latent), np.float32)
-            values = loop.run(held, {"eps": eps}, sizes)[1][0].reshape(-1, len(x))[:left]
+            values = loop.run(held, {"eps": eps}, sizes).outputs[0].reshape(-1, len(x))[:left]
             left -= len(values)
             yield part, values
 
 
 @functools.cache
 def _scoring_step(networks: Networks, term: str, dtype: str) -> Step:
-    """One draw for each row. The encoder's part does not change between draws, so it is an input."""
+    """One draw for each row. The encoder's answer is the same for every draw: it is an input."""
     w = {name: v for name, v in networks.symbols(dtype).items() if not name.startswith("encoder")}
     x, mu, log_var, eps = (symbol(name, 2, dtype) for name in ("x", "mu", "log_var", "eps"))
     z = reparameterise(mu, log_var, eps)

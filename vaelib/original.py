@@ -1,4 +1,4 @@
-"""The experiment that this course grew from, faults and all, on the library's own model and step."""
+"""The experiment that this course grew from, faults and all, on the library's model and step."""
 
 from dataclasses import dataclass
 
@@ -8,7 +8,7 @@ from . import checks, datasets
 from .engine import make_loop
 from .model import VAE, Progress
 from .scaling import blocks
-from .step import training_step
+from .step import empty_memory, steady_feeds, training_step
 
 
 @dataclass(frozen=True)
@@ -29,21 +29,16 @@ def replay(epochs: int = 5000, *, weight_decay: float = 0.0) -> Replay:
         scale=False, variance_floor=False, initial_log_var=0, dtype="float64",
     )  # fmt: skip
     vae.params = vae.new_params(np.random.RandomState(1234))
-    memory = {f"total:{name}": np.zeros_like(param) for name, param in vae.params.items()}
+    memory = empty_memory(vae.params, "adagrad")
 
     loop = make_loop(training_step(vae.networks, "adagrad", vae.dtype), {"x": x})
     held, noise, costs = vae.weights | memory, np.random.RandomState(232), []
     for some in blocks(epochs, len(x)):
         t = np.arange(some.start, some.stop) + 1
-        feeds = {
-            "x": np.tile(np.arange(len(x)), len(t)),
-            "eps": noise.uniform(size=(len(t) * len(x), 1)),  # The fault: it should be Gaussian.
-            "rate": np.full(len(t), 0.1),
-            "beta": np.ones(len(t)),
-            "decay": np.full(len(t), decay),
-            "t": t,
-        }
-        updated, (reconstruction, kl) = loop.run(held, feeds, np.full(len(t), len(x)))
+        feeds = steady_feeds(t, rate=0.1, decay=decay)
+        feeds["x"] = np.tile(np.arange(len(x)), len(t))
+        feeds["eps"] = noise.uniform(size=(len(t) * len(x), 1))  # It should have been Gaussian.
+        updated, (reconstruction, kl), _ = loop.run(held, feeds, np.full(len(t), len(x)))
         held |= updated
         costs.append(kl - reconstruction)
     vae.params = {name: held[name] for name in vae.params}

@@ -24,7 +24,7 @@ class Scaling:
         """With `shared`, all columns get one spread and floor, so one variance stays one."""
         centre, sd = _moments(x)
         constant = sd == 0
-        # A constant has no unit. Make it thin but give it a floor of one: there is nothing to learn.
+        # A constant has no unit. Make it thin, with a floor as wide: there is nothing to learn.
         spread = np.where(constant, 1e-6 * np.maximum(abs(centre), 1), sd)
         # Values recorded in steps of some size hide a rounding error with sd = step / sqrt(12).
         # No decoder may claim to know them better than that.

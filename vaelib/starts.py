@@ -8,22 +8,23 @@ import numpy as np
 from .model import VAE
 from .scaling import Scaling
 
-TRIAL_STEPS = 1000
 
-
-def adapt(vae: VAE, x: np.ndarray) -> None:
-    """Set a new model's units from its first data."""
+def adapted(vae: VAE, x: np.ndarray, columns: tuple[str, ...] | None) -> VAE:
+    """A copy of a new model that has taken its units and column names from its first data."""
+    vae = vae.copy()
+    vae.columns = vae.columns or columns
     if vae.likelihood == "bernoulli":
         # Begin by predicting each pixel's mean, unless someone has set these biases already.
         if not vae.params["decoder.logits.b"].any():
             p = (x.sum(axis=0, dtype=np.float64) + 0.5) / (len(x) + 1)
             vae.params["decoder.logits.b"] = np.log(p / (1 - p)).astype(vae.dtype)
-        return
+        return vae
     shared = vae.networks.variance == "shared"
     vae.scaling = Scaling.measure(x, scale=vae.scale, floor=vae.variance_floor, shared=shared)
     # Weights that read a constant get no gradient, so they would stay random for ever.
     for name in _readers(vae):
         vae.params[name][(x[0] == x).all(axis=0)] = 0
+    return vae
 
 
 def guesses(vae: VAE, count: int) -> Iterator[dict[str, np.ndarray]]:

@@ -1,20 +1,27 @@
 """The one training step. `fit`, the panels, the replay and the GPU all repeat this graph."""
 
 import functools
+from collections.abc import Callable
 
-from .engine import Step, grad, symbol
-from .networks import Networks
+import numpy as np
+
+from .engine import Step, Tensor, grad, symbol
+from .networks import Networks, Weights
 from .optimizers import OPTIMIZERS
+
+Terms = Callable[[Networks, Weights, Tensor, Tensor], tuple[Tensor, Tensor]]
 
 
 @functools.cache
-def training_step(networks: Networks, optimizer: str, dtype: str) -> Step:
+def training_step(
+    networks: Networks, optimizer: str, dtype: str, terms: Terms = Networks.bound
+) -> Step:
     """Its outputs are the batch's mean reconstruction term and KL, from before the update."""
     w = networks.symbols(dtype)
     x, eps = symbol("x", 2, dtype), symbol("eps", 2, dtype)
     rate, beta, decay, t = (symbol(name, 0, dtype) for name in ("rate", "beta", "decay", "t"))
 
-    reconstruction, kl = (term.mean() for term in networks.bound(w, x, eps))
+    reconstruction, kl = (term.mean() for term in terms(networks, w, x, eps))
     cost = beta * kl - reconstruction
 
     rule = OPTIMIZERS[optimizer]
@@ -28,3 +35,17 @@ def training_step(networks: Networks, optimizer: str, dtype: str) -> Step:
         updates |= dict(zip(memory, remembered, strict=True))
     fed = {variable.name: variable for variable in (x, eps, rate, beta, decay, t)}
     return Step(dtype, held, fed, updates, [reconstruction, kl])
+
+
+def empty_memory(params: dict[str, np.ndarray], optimizer: str) -> dict[str, np.ndarray]:
+    """What the optimiser remembers before its first step."""
+    slots = OPTIMIZERS[optimizer].memory
+    return {f"{slot}:{name}": np.zeros_like(p) for slot in slots for name, p in params.items()}
+
+
+def steady_feeds(
+    t: np.ndarray, rate: float | np.ndarray, decay: float = 0
+) -> dict[str, np.ndarray]:
+    """The numbers that the steps `t` take, with beta = 1."""
+    ones = np.ones(len(t))
+    return {"rate": rate * ones, "beta": ones, "decay": decay * ones, "t": t}

@@ -1,21 +1,27 @@
-"""Fit a model: feed the training step with shuffled rows, noise and a schedule."""
+"""Fit a model: repeat the training step, record how it goes, and stop if it diverges."""
 
 import bisect
 import copy
 import inspect
 import math
 import sys
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
+from tqdm import tqdm
 
 from . import checks, defaults
-from . import starts as starting
+from .batches import Batches, Feeder
 from .engine import Arrays, make_loop
 from .history import History
 from .model import VAE, Progress, Seed
 from .optimizers import OPTIMIZERS
-from .step import training_step
+from .sketch import sketch as make_sketch
+from .starts import adapted, guesses
+from .step import empty_memory, training_step
+
+TRIAL_STEPS = 1000
+SKETCH_HEAD_START = 0.1  # Nats by which a sketch leads a trial merely for having trained before.
 
 
 class DivergenceError(FloatingPointError):
@@ -35,6 +41,7 @@ def fit(vae: VAE, x: Any, **settings: Any) -> History:
     weight_decay: this times each weight is added to its gradient; by default it suits the data.
     schedule: the rate falls to zero along a "cosine", or stays "constant".
     starts: a new model tries this many starting weights briefly, and trains from the best.
+    sketch: whether it also tries weights that follow the data's curve; by default, in long fits.
     seed: the same seed gives the same result on the same machine.
     device: "cpu", or "gpu" through JAX.
     progress: whether a long fit shows a progress bar.
@@ -44,21 +51,10 @@ def fit(vae: VAE, x: Any, **settings: Any) -> History:
     return run.history
 
 
-class Batches(NamedTuple):
-    """What the loop needs for some steps."""
-
-    feeds: dict[str, np.ndarray]
-    sizes: np.ndarray
-
-    def first(self, steps: int) -> "Batches":
-        rows = self.sizes[:steps].sum()
-        feeds = {k: v[: rows if k in ("x", "eps") else steps] for k, v in self.feeds.items()}
-        return Batches(feeds, self.sizes[:steps])
-
-
 class Run:
-    """`fit` in instalments, with the same result. Between calls of `advance`, a panel may change
-    `epochs`, `learning_rate` and `beta`.
+    """`fit` in instalments, with the same result.
+
+    Between calls of `advance`, a panel may change `epochs`, `learning_rate` and `beta`.
     """
 
     def __init__(
@@ -75,53 +71,60 @@ class Run:
         weight_decay: float | None = None,
         schedule: str = "cosine",
         starts: int | None = None,
+        sketch: bool | None = None,
         seed: Seed = None,
         device: str = "cpu",
         progress: bool = True,
     ) -> None:
         rows = vae.check(x)
-        self.vae, self.n_rows, self.show_progress, self.epoch = vae, len(rows), progress, 0
         batch_size = min(checks.whole("batch_size", batch_size), len(rows))
-        self._sizes = np.diff([*range(0, len(rows), batch_size), len(rows)])
-        self.optimizer = checks.choice("optimizer", optimizer, OPTIMIZERS)
-        self.schedule = checks.choice("schedule", schedule, ("cosine", "constant"))
+        sizes = np.diff([*range(0, len(rows), batch_size), len(rows)])
+        optimizer = checks.choice("optimizer", optimizer, OPTIMIZERS)
         if epochs is None:
-            epochs = defaults.epochs(len(self._sizes))
+            epochs = defaults.epochs(len(sizes))
         if learning_rate is None:
-            learning_rate = defaults.learning_rate(vae, self.optimizer)
+            learning_rate = defaults.learning_rate(vae, optimizer)
         if weight_decay is None:
             weight_decay = defaults.weight_decay(vae, len(rows))
         if starts is None:
             starts = defaults.starts(vae, batch_size)
-        self.epochs = checks.whole("epochs", epochs, 0)
+        self.vae, self.epoch, self.epochs = vae, 0, checks.whole("epochs", epochs, 0)
         self.learning_rate = checks.amount("learning_rate", learning_rate)
-        self.beta, self.warmup = checks.amount("beta", beta), checks.amount("warmup", warmup)
-        self.weight_decay = checks.amount("weight_decay", weight_decay)
-        starts = checks.whole("starts", starts)
-        # A later fit with the same seed must not meet the same noise again.
-        entropy = [np.random.default_rng(seed).integers(2**63), vae.progress.epochs]
-        self._rngs = [np.random.default_rng([*entropy, stream]) for stream in range(2)]
-        self._first_epoch, self._record = vae.progress.epochs + 1, [np.empty((3, 0))]
+        self.beta, starts = checks.amount("beta", beta), checks.whole("starts", starts)
+        if sketch is None:
+            sketch = 2 * epochs >= defaults.epochs(len(sizes))
 
         # Work on a copy until nothing can be refused any more.
-        is_new, ready = vae.progress.epochs == 0, copy.copy(vae)
-        if is_new:
-            ready = vae.copy()
-            ready.columns = checks.column_names(x) or vae.columns
-            starting.adapt(ready, rows)
-        step = training_step(vae.networks, self.optimizer, vae.dtype)
-        self._loop = make_loop(step, {"x": ready.scaling.to_model(rows, vae.dtype)}, device)
-        if ready.progress.optimizer != self.optimizer or not ready.progress.steps:
-            memory = {
-                f"{slot}:{name}": np.zeros(param.shape, vae.dtype)
-                for name, param in vae.params.items()
-                for slot in OPTIMIZERS[self.optimizer].memory
-            }
-            ready.progress = Progress(vae.progress.epochs, self.optimizer, 0, memory)
-        self._first_step = ready.progress.steps + 1
+        is_new = vae.progress.epochs == 0
+        ready = adapted(vae, rows, checks.column_names(x)) if is_new else copy.copy(vae)
+        if ready.progress.optimizer != optimizer or not ready.progress.steps:
+            memory = empty_memory(vae.params, optimizer)
+            ready.progress = Progress(vae.progress.epochs, optimizer, 0, memory)
+        # A later fit with the same seed must not meet the same noise again.
+        entropy = [np.random.default_rng(seed).integers(2**63), vae.progress.epochs]
+        self._feeder = Feeder(
+            sizes,
+            vae.n_latent,
+            first_step=ready.progress.steps + 1,
+            cosine=checks.choice("schedule", schedule, ("cosine", "constant")) == "cosine",
+            warmup=checks.amount("warmup", warmup),
+            weight_decay=checks.amount("weight_decay", weight_decay),
+            shuffler=np.random.default_rng([*entropy, 0]),
+            noise=np.random.default_rng([*entropy, 1]),
+        )
+        rows = ready.scaling.to_model(rows, vae.dtype)
+        self._loop = make_loop(
+            training_step(vae.networks, optimizer, vae.dtype), {"x": rows}, device
+        )
         self._held: Arrays = ready.weights | ready.progress.memory
-        if is_new and starts > 1 and self.epochs:
-            ready.params = self._best_start(list(starting.guesses(ready, starts)))
+        self._epochs_before, self._show_progress = vae.progress.epochs, progress
+        self._record = [np.empty((3, 0))]
+        if is_new and starts > 1 and epochs:
+            options = [(params, 0.0) for params in guesses(ready, starts)]
+            if sketch and vae.n_latent == 1:
+                sketched = make_sketch(ready, rows, optimizer, learning_rate)
+                options.append((sketched, SKETCH_HEAD_START))
+            ready.params = self._best(options)
             self._held = {**self._held, **ready.params}
         vars(vae).update(vars(ready))
 
@@ -132,48 +135,47 @@ class Run:
     @property
     def history(self) -> History:
         reconstruction, kl, beta = np.concatenate(self._record, axis=1)
-        return History(self._first_epoch + np.arange(len(kl)), reconstruction, kl, beta)
+        return History(self._epochs_before + 1 + np.arange(len(kl)), reconstruction, kl, beta)
 
     def advance(self, epochs: int = 1) -> None:
         """Train for this many more epochs, or to the end. An interrupt keeps the finished ones."""
-        last = min(self.epoch + epochs, self.epochs)
-        # A block of epochs lasts about a tenth of a second, so memory does not grow with them.
-        weights = self.vae.n_weights
-        work = self.n_rows * (weights + 1000) + len(self._sizes) * 30 * (weights + 3000)
+        last, sizes = min(self.epoch + epochs, self.epochs), self._feeder.sizes
+        # A block of epochs lasts a fraction of a second, so memory does not grow with them.
+        work = (int(sizes.sum()) + 30 * len(sizes)) * (self.vae.n_weights + 2000)
         block = max(1, 1_000_000_000 // work)
-        with _progress_bar(last - self.epoch, self.show_progress) as bar:
+        look: Any = {"desc": "Training", "unit": "epoch", "delay": 1.5, "leave": False}
+        with tqdm(
+            total=last - self.epoch, file=sys.stdout, disable=not self._show_progress, **look
+        ) as bar:
             try:
                 while self.epoch < last:
                     count = min(block, last - self.epoch)
-                    self._train(count)
-                    bar.set_postfix_str(
-                        f"bound {self._record[-1][0, -1] - self._record[-1][1, -1]:.2f}",
-                        refresh=False,
-                    )
+                    self._train(range(self.epoch, self.epoch + count))
+                    reconstruction, kl, _ = self._record[-1][:, -1]
+                    bar.set_postfix_str(f"bound {reconstruction - kl:.2f}", refresh=False)
                     bar.update(count)
             finally:
                 self._update_model()
 
-    def _train(self, epochs: int) -> None:
-        batches = self._batches(epochs, self.epochs, self._rngs)
+    def _train(self, epochs: range) -> None:
+        batches = self._feeder.deal(epochs, self.epochs, self.learning_rate, self.beta)
         result = self._try(self._held, batches)
         # A step's cost comes before its update, so the very last update needs a look of its own.
-        ends = self.epoch + epochs == self.epochs
+        ends = epochs.stop == self.epochs
         if result is None or (ends and self._try(result[0], batches.first(1)) is None):
             raise self._diverged(batches)
         self._keep(batches, *result)
 
     def _try(self, held: Arrays, batches: Batches) -> tuple[Arrays, list[np.ndarray]] | None:
         """The state after these steps and each step's two terms, or None if any is not finite."""
-        updated, terms = self._loop.run(held, *batches)
-        if all(np.isfinite(array).all() for array in [*terms, *updated.values()]):
-            return {**held, **updated}, terms
-        return None
+        updated, terms, finite = self._loop.run(held, *batches)
+        return ({**held, **updated}, terms) if finite else None
 
     def _keep(self, batches: Batches, held: Arrays, terms: list[np.ndarray]) -> None:
-        epochs, left = divmod(len(batches.sizes), len(self._sizes))
+        sizes = self._feeder.sizes
+        epochs, left = divmod(len(batches.sizes), len(sizes))
         values = np.array([*terms, batches.feeds["beta"]], np.float64)[:, : -left or None]
-        means = values.reshape(3, epochs, len(self._sizes)) @ self._sizes / self.n_rows
+        means = (values.reshape(3, epochs, len(sizes)) * sizes).sum(axis=2) / sizes.sum()
         means[0] -= self.vae.scaling.log_volume
         self._held, self._record, self.epoch = held, [*self._record, means], self.epoch + epochs
 
@@ -194,54 +196,28 @@ class Run:
         error.history = self.history
         return error
 
-    def _batches(self, epochs: int, horizon: int, rngs: list[np.random.Generator]) -> Batches:
-        """The next epochs of a run that ends at epoch `horizon`."""
-        order = np.tile(np.arange(self.n_rows), (epochs, 1))
-        if len(self._sizes) > 1:
-            rngs[0].permuted(order, axis=1, out=order)
-        steps = np.arange(epochs * len(self._sizes)) + self.epoch * len(self._sizes)
-        at = steps / len(self._sizes)
-        fall = (1 + np.cos(np.pi * at / horizon)) / 2 if self.schedule == "cosine" else 1 + 0 * at
-        rise = np.minimum(at / self.warmup, 1) if self.warmup else 1 + 0 * at
-        feeds = {
-            "x": order.ravel(),
-            "eps": rngs[1].standard_normal((order.size, self.vae.n_latent), np.float32),
-            "rate": self.learning_rate * fall,
-            "beta": self.beta * rise,
-            "decay": np.full(len(steps), self.weight_decay),
-            "t": self._first_step + steps,
-        }
-        return Batches(feeds, np.tile(self._sizes, epochs))
+    def _best(self, options: list[tuple[dict[str, np.ndarray], float]]) -> dict[str, np.ndarray]:
+        """Try the run's own first steps from each start, so the best will repeat them exactly."""
+        epochs = math.ceil(TRIAL_STEPS / len(self._feeder.sizes))
+        settings = max(epochs, self.epochs), self.learning_rate, self.beta
+        batches = copy.deepcopy(self._feeder).deal(range(epochs), *settings).first(TRIAL_STEPS)
 
-    def _best_start(self, guesses: list[dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
-        """Try the run's own first steps from each guess: the best will repeat them exactly."""
-        epochs = math.ceil(starting.TRIAL_STEPS / len(self._sizes))
-        batches = self._batches(epochs, max(epochs, self.epochs), copy.deepcopy(self._rngs))
-
-        def score(params: dict[str, np.ndarray]) -> float:
-            result = self._try({**self._held, **params}, batches.first(starting.TRIAL_STEPS))
+        def score(params: dict[str, np.ndarray], head_start: float) -> float:
+            result = self._try({**self._held, **params}, batches)
             if result is None:
                 return -math.inf
-            reconstruction, kl = (term[-starting.TRIAL_STEPS // 5 :] for term in result[1])
-            return float(np.median(reconstruction - self.beta * kl))
+            reconstruction, kl = (term[-TRIAL_STEPS // 5 :] for term in result[1])
+            return float(np.median(reconstruction - self.beta * kl)) - head_start
 
-        return max(guesses, key=score)
+        return max(options, key=lambda option: score(*option))[0]
 
     def _update_model(self) -> None:
-        vae, steps = self.vae, self._first_step - 1 + self.epoch * len(self._sizes)
+        vae, old = self.vae, self.vae.progress
+        steps = self._feeder.first_step - 1 + self.epoch * len(self._feeder.sizes)
         params = {name: np.array(self._held[name], order="C") for name in vae.params}
-        memory = {name: np.asarray(self._held[name]) for name in vae.progress.memory}
-        progress = Progress(self._first_epoch - 1 + self.epoch, self.optimizer, steps, memory)
+        memory = {name: np.asarray(self._held[name]) for name in old.memory}
+        progress = Progress(self._epochs_before + self.epoch, old.optimizer, steps, memory)
         vae.params, vae.progress = params, progress
-
-
-def _progress_bar(epochs: int, show: bool) -> Any:
-    from tqdm import tqdm
-
-    return tqdm(
-        total=epochs, desc="Training", unit="epoch", delay=1.5, leave=False,
-        file=sys.stdout, disable=not show,
-    )  # fmt: skip
 
 
 # Editors and `help` then list the settings, which are written once, on Run.

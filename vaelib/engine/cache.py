@@ -1,12 +1,10 @@
 """Compile kernels with Numba, and keep them on disk in a cache that heals itself."""
 
-import atexit
 import functools
 import hashlib
 import os
 import shutil
 import sys
-import tempfile
 import time
 from pathlib import Path
 from typing import Any
@@ -16,23 +14,22 @@ import llvmlite.binding
 import numba
 import platformdirs
 
+from .folders import writable
+
 HERE = Path(__file__).parent
 Kernel = tuple[str, str]  # A module's source, and the name of a function in it.
 
 _loaded: dict[Kernel, Any] = {}
 
 
+def preferred() -> Path:
+    return Path(os.environ.get("VAELIB_CACHE") or platformdirs.user_cache_dir("vaelib", False))
+
+
 @functools.cache
 def folder() -> Path:
     """The cache: VAELIB_CACHE or the user's own or, if that is read-only, a temporary one."""
-    path = Path(os.environ.get("VAELIB_CACHE") or platformdirs.user_cache_dir("vaelib", False))
-    try:
-        path.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=path).close()
-    except OSError:
-        path = Path(tempfile.mkdtemp(prefix="vaelib-"))
-        atexit.register(shutil.rmtree, path, ignore_errors=True)
-    return path.resolve()
+    return writable(preferred()).resolve()
 
 
 def load(kernels: list[Kernel]) -> list[Any]:

@@ -15,7 +15,7 @@ from numba.extending import get_cython_function_address
 
 from . import cache
 from .fusion import Task, schedule
-from .loop import Arrays, Step
+from .loop import Arrays, Result, Step
 from .lowering import Lowering, Shape, Value
 
 SHARED = ("run", "take", "put", "spread_row", "spread_column", "sum_row", "sum_column", "blas")
@@ -49,9 +49,7 @@ class CpuLoop:
         self.held: dict[str, np.ndarray] = {}
         self.plans: dict[int, Plan] = {}
 
-    def run(
-        self, held: Arrays, feeds: Arrays, sizes: np.ndarray
-    ) -> tuple[Arrays, list[np.ndarray]]:
+    def run(self, held: Arrays, feeds: Arrays, sizes: np.ndarray) -> Result:
         step, n_rows = self.step, int(sizes.sum())
         feeds = {name: self._feed(name, feeds[name], len(sizes), n_rows) for name in step.fed}
         shapes = {name: np.shape(held[name]) for name in step.held}
@@ -82,7 +80,9 @@ class CpuLoop:
             self.compiled.kernels["run"].ctypes(args.ctypes.data_as(POINTER(c_int64)))
             done += count
             count *= 4 if time.monotonic() - began < 0.05 else 1
-        return {name: self.held[name].copy("F") for name in step.updates}, outputs
+        updated = {name: self.held[name].copy("F") for name in step.updates}
+        finite = all(np.isfinite(array).all() for array in [*outputs, *updated.values()])
+        return Result(updated, outputs, finite)
 
     def _feed(self, name: str, values: Any, n_steps: int, n_rows: int) -> np.ndarray:
         """Kernels check no bounds, so check them here."""

@@ -101,9 +101,10 @@ def _fuse(kept: list[Value], group: list[Value], replaces: dict[Value, Value], d
             body.append(f"{target}[i] = real(0) if abs({new}) < real(1e-30) else {new}")
         else:
             body.append(f"{buffer[value]}[i] = {name[value]}")
+    maths = "vaelib.engine.vector_math" if dtype == "float32" else "math"
     lines = [
         f"from numpy import {dtype} as real, sqrt",
-        f"from {'vaelib.engine.vector_math' if dtype == 'float32' else 'math'} import exp, log1p, tanh",
+        f"from {maths} import exp, log1p, tanh",
         "from vaelib.engine.pointers import pointer",
         "def kernel(args):",
         *(f"    {line}" for line in setup),

@@ -4,9 +4,13 @@ import importlib
 import importlib.util
 import logging
 import os
+import shlex
 import threading
 import warnings
+from pathlib import Path
 from typing import Any, TypeAlias
+
+from .folders import writable
 
 Tensor: TypeAlias = Any  # A symbolic variable of whichever library is in use.
 
@@ -19,10 +23,19 @@ def _choose() -> str:
     return name
 
 
+def _default_flags(flags: str) -> None:
+    """The user's own flags come later, so they win."""
+    variable = f"{NAME.upper()}_FLAGS"
+    os.environ[variable] = f"{flags},{os.environ.get(variable, '')}"
+
+
 NAME = _choose()
+# Either library makes a folder in the user's home as it is imported, and fails if it cannot.
+if not os.access(Path.home(), os.W_OK):
+    _default_flags(f"base_compiledir={shlex.quote(str(writable(Path.home() / f'.{NAME}')))}")
 if NAME == "theano":
     # Theano's search for BLAS fails on this NumPy, and nothing here needs its C compiler.
-    os.environ["THEANO_FLAGS"] = "blas.ldflags=,cxx=," + os.environ.get("THEANO_FLAGS", "")
+    _default_flags("blas.ldflags=,cxx=")
     logging.getLogger("theano.tensor.blas").setLevel(logging.ERROR)
     warnings.filterwarnings("ignore", "DeprecationWarning: there is no c[+][+] compiler")
 

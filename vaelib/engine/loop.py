@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -22,14 +22,18 @@ class Step:
     outputs: list[Tensor]  # Each is one number a step, or one a row.
 
 
+class Result(NamedTuple):
+    updated: Arrays  # The last value of each held input that changes.
+    outputs: list[np.ndarray]  # Each output's values, end to end.
+    finite: bool  # Whether all of those are free of NaN and infinities.
+
+
 class Loop(Protocol):
-    def run(
-        self, held: Arrays, feeds: Arrays, sizes: np.ndarray
-    ) -> tuple[Arrays, list[np.ndarray]]:
+    def run(self, held: Arrays, feeds: Arrays, sizes: np.ndarray) -> Result:
         """Take one step for each of `sizes`, on that many rows. The arguments are left unchanged.
 
         A feed has the values of all steps, end to end. For an input that has a table, it has
-        row numbers in that table. Returns the updated inputs, and each output end to end.
+        row numbers in that table.
         """
 
 
