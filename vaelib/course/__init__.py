@@ -1,0 +1,1 @@
+"""The commands behind `python -m vaelib`: check, warm, copy and export the course."""

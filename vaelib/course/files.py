@@ -1,0 +1,42 @@
+"""Find the course's own files, and hand out copies of the lessons."""
+
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+# A wheel carries the checkout's notebooks/ and requirements/ inside this package.
+IN_CHECKOUT = not (HERE / "notebooks").is_dir()
+ROOT = HERE.parent.parent if IN_CHECKOUT else HERE
+
+
+def lessons() -> list[Path]:
+    """The lessons in order, without the checkpoints and copies that Jupyter leaves beside them."""
+    found = (ROOT / "notebooks").glob("[0-9][0-9]_*.ipynb")
+    return sorted(path for path in found if "-Copy" not in path.name)
+
+
+def copy_lessons(folder: Path) -> None:
+    """Write each lesson that `folder` lacks. A file that is already there is never touched."""
+    folder.mkdir(parents=True, exist_ok=True)
+    kept = False
+    for lesson in lessons():
+        if _write_new(folder / lesson.name, lesson.read_bytes()):
+            print(f"wrote  {lesson.name}")
+        else:
+            print(f"kept   {lesson.name}")
+            kept = True
+    if kept:
+        print("For a fresh copy of a lesson that was kept, rename yours and run this again.")
+
+
+def _write_new(path: Path, content: bytes) -> bool:
+    try:
+        file = path.open("xb")
+    except FileExistsError:
+        return False
+    try:
+        with file:
+            file.write(content)
+    except BaseException:
+        path.unlink()  # Half a lesson would be kept next time, as if it were the learner's.
+        raise
+    return True
