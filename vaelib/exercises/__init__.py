@@ -36,6 +36,7 @@ and an exception are explained even when no mistake names them. `Exercise` lists
 `symbolic=True` for a piece of a graph, `same=same_distribution` for a sampler, and so on.
 
 tests/test_exercises.py then runs the solution through its check and each mistake to its message.
+It also requires a lesson to check the exercise, with a stub that has the same parameters.
 """
 
 from ._compare import close, same_distribution
