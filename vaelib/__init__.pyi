@@ -4,6 +4,7 @@ from . import exercises as exercises
 from . import original as original
 from . import plots as plots
 from . import widgets as widgets
+from .diagnosis import diagnose as diagnose
 from .evaluation import elbo as elbo
 from .evaluation import log_likelihood as log_likelihood
 from .model import VAE as VAE
