@@ -103,13 +103,14 @@ def test_figures_show_the_numbers_and_keep_names_as_text():
     x = pd.DataFrame(np.random.default_rng(0).normal(size=(50, 3)), columns=AWKWARD)
     histogram = plots.marginals(x, x.to_numpy())[0]
     profile = plots.profiles(x, x.iloc[:2])
-    score = plots.scores({"$a_$": [1.0, 3.0]})
+    score = plots.scores({"$a_$": [1.0, 3.0], "failed": [np.nan]})
     for ax in histogram, profile, score:
         ax.figure.canvas.draw()  # would raise on a name taken for a formula
     assert histogram.patches[0].get_data().values.sum() == pytest.approx(1)
     expected = ((x - x.mean()) / x.std(ddof=0))[:2]
     np.testing.assert_allclose(profile.images[0].get_array(), expected)
     np.testing.assert_allclose(score.collections[0].get_segments()[0][:, 0], [1, 3])
+    assert score.texts[-1].get_text() == "no score"
     plt.close("all")
 
 

@@ -69,6 +69,9 @@ def scores(log_densities: Mapping[str, ArrayLike], *, ax: Axes | None = None) ->
     ax = one_axes(ax, (8, 1.2 + 0.5 * len(log_densities)))
     for height, values in enumerate(map(np.asarray, log_densities.values())):
         mean, error = values.mean(), values.std() / np.sqrt(max(len(values) - 1, 1))
+        if not np.isfinite(mean):
+            ax.text(0.02, height, "no score", transform=ax.get_yaxis_transform(), va="center")
+            continue
         ax.errorbar(mean, height, xerr=error, fmt="o", color=style.DATA, capsize=4)
         label = f"{mean:.1f}".replace("-", "−")
         ax.annotate(label, (mean, height), (0, 7), textcoords="offset points", ha="center", size=11)
