@@ -17,7 +17,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 WINDOWS = os.name == "nt"
 COMMANDS = {
-    "lab": ["jupyterlab", "notebooks", "--LabApp.default_url=/lab/tree/00_welcome.ipynb"],
+    "lab": ["jupyterlab", ".", "--LabApp.default_url=/lab/tree/notebooks/00_welcome.ipynb"],
     # Unlike JupyterLab, Voilà lets anybody in unless it is told to make a token.
     "playground": [
         "voila",

@@ -38,6 +38,9 @@ if NAME == "theano":
     _default_flags("blas.ldflags=,cxx=")
     logging.getLogger("theano.tensor.blas").setLevel(logging.ERROR)
     warnings.filterwarnings("ignore", "DeprecationWarning: there is no c[+][+] compiler")
+else:
+    # It warns of "severely degraded" speed without g++, which nothing here would use.
+    logging.getLogger("pytensor.configdefaults").addFilter(lambda r: "g++ not" not in str(r.msg))
 
 _library: Any = importlib.import_module(NAME)
 T: Any = importlib.import_module(f"{NAME}.tensor")
@@ -54,13 +57,13 @@ def symbol(name: str, ndim: int, dtype: str) -> Tensor:
     return T.TensorType(dtype, (False,) * ndim)(name)
 
 
-def function(inputs: list[Tensor], outputs: Any, **options: Any) -> Any:
+def function(inputs: list[Tensor], outputs: Any, *, linker: str = "py", **options: Any) -> Any:
     """The library's `function`, in a mode that runs on NumPy and so is ready at once.
 
     That mode makes no stabilising rewrites: a formula is computed as it is written.
     """
     options = {
-        "mode": _library.compile.mode.Mode("py", "merge"),
+        "mode": _library.compile.mode.Mode(linker, "merge"),
         "allow_input_downcast": True,
         "on_unused_input": "ignore",
     } | options
