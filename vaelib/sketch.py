@@ -15,7 +15,7 @@ from .model import VAE
 from .networks import Networks, Weights
 from .step import empty_memory, steady_feeds, training_step
 
-ROWS, STEPS, BATCH = 500, 1000, 64
+ROWS, STEPS, BATCH = 500, 2000, 64
 
 
 def sketch(vae: VAE, x: np.ndarray, optimizer: str, rate: float) -> dict[str, np.ndarray]:
@@ -27,8 +27,10 @@ def sketch(vae: VAE, x: np.ndarray, optimizer: str, rate: float) -> dict[str, np
     picks = rng.integers(len(x), size=STEPS * BATCH)
     feeds = steady_feeds(np.arange(STEPS) + 1, rate * np.linspace(2, 0.2, STEPS))
     loop = make_loop(training_step(vae.networks, optimizer, vae.dtype, _given_codes), {"x": x})
+    # Both networks begin far from these targets, so they should begin unsure of them.
+    unsure = {name: np.full_like(p, -1) for name, p in vae.params.items() if "log_var.b" in name}
     trained = loop.run(
-        vae.weights | empty_memory(vae.params, optimizer),
+        vae.weights | unsure | empty_memory(vae.params, optimizer),
         feeds | {"x": picks, "eps": codes[picks]},
         np.full(STEPS, BATCH),
     ).updated

@@ -20,6 +20,7 @@ from .sketch import sketch as make_sketch
 from .starts import adapted, guesses
 from .step import empty_memory, training_step
 
+PROGRESS_BAR: Any = {"desc": "Training", "unit": "epoch", "delay": 1.5, "leave": False}
 TRIAL_STEPS = 1000
 SKETCH_HEAD_START = 0.1  # Nats by which a sketch leads a trial merely for having trained before.
 
@@ -143,9 +144,11 @@ class Run:
         # A block of epochs lasts a fraction of a second, so memory does not grow with them.
         work = (int(sizes.sum()) + 30 * len(sizes)) * (self.vae.n_weights + 2000)
         block = max(1, 1_000_000_000 // work)
-        look: Any = {"desc": "Training", "unit": "epoch", "delay": 1.5, "leave": False}
         with tqdm(
-            total=last - self.epoch, file=sys.stdout, disable=not self._show_progress, **look
+            total=last - self.epoch,
+            file=sys.stdout,
+            disable=not self._show_progress,
+            **PROGRESS_BAR,
         ) as bar:
             try:
                 while self.epoch < last:

@@ -47,5 +47,5 @@ def make_loop(step: Step, tables: Arrays, device: str = "cpu") -> Loop:
     if device == "gpu":
         from .gpu import JaxLoop
 
-        return JaxLoop(step, tables, "gpu")
+        return JaxLoop(step, tables)
     raise ValueError(f"device must be 'cpu' or 'gpu', not {device!r}.")

@@ -1,0 +1,114 @@
+"""A model's answers and scores against NumPy and quadrature."""
+
+import tracemalloc
+
+import numpy as np
+import pytest
+from scipy import integrate, special, stats
+
+from vaelib import VAE, datasets, elbo, fit, log_likelihood
+from vaelib.evaluation import exact_log_likelihood
+
+UNITS, OFFSET = np.array([100, 0.1]), np.array([5, -3])
+X = datasets.semicircle(1000, seed=0) * UNITS + OFFSET
+Z = np.linspace(-8, 8, 8001)
+
+
+@pytest.fixture(scope="module")
+def vae():
+    vae = VAE(2, 1, seed=0)
+    fit(vae, X, epochs=200, seed=0)
+    return vae
+
+
+def log_density(vae, row):
+    """log p(row|z) on the grid Z."""
+    return stats.norm.logpdf(row, *vae.observation(Z)).sum(axis=1)
+
+
+def test_encode_and_decode_are_the_networks_in_the_users_units(vae):
+    def network(name, h, head):
+        for i in range(2):
+            h = np.tanh(h @ vae.params[f"{name}.{i}.W"] + vae.params[f"{name}.{i}.b"])
+        return h @ vae.params[f"{name}.{head}.W"] + vae.params[f"{name}.{head}.b"]
+
+    x = np.tile(X, (10, 1))  # Enough rows for several blocks.
+    scaled, (mu, sd) = (x - X.mean(axis=0)) / X.std(axis=0), vae.encode(x)
+    np.testing.assert_allclose(mu, network("encoder", scaled, "mu"), atol=1e-5)
+    np.testing.assert_allclose(sd**2, np.exp(network("encoder", scaled, "log_var")), rtol=1e-4)
+    decoded = (vae.reconstruct(x) - X.mean(axis=0)) / X.std(axis=0)
+    np.testing.assert_allclose(decoded, network("decoder", mu, "mu"), atol=1e-5)
+
+
+def test_likelihoods_match_quadrature(vae):
+    joint = [np.exp(log_density(vae, row)) * stats.norm.pdf(Z) for row in X[:20]]
+    expected = np.log(integrate.simpson(joint, x=Z))
+    np.testing.assert_allclose(exact_log_likelihood(vae, X[:20]), expected, atol=1e-4)
+    np.testing.assert_allclose(log_likelihood(vae, X[:20], samples=50_000), expected, atol=0.02)
+
+
+def test_elbo_matches_quadrature(vae):
+    q = stats.norm(*vae.encode(X[:20]))
+    inside = [log_density(vae, row) for row in X[:20]] + stats.norm.logpdf(Z) - q.logpdf(Z)
+    expected = integrate.simpson(q.pdf(Z) * inside, x=Z)
+    np.testing.assert_allclose(elbo(vae, X[:20], samples=50_000), expected, atol=0.02)
+
+
+@pytest.mark.parametrize(("rows", "samples"), [(1, 1001), (7, 100), (513, 33), (1000, 2500)])
+def test_any_number_of_rows_and_samples_is_averaged_rightly(rows, samples):
+    # This decoder ignores the code and this encoder is the prior: every draw scores the same.
+    vae = VAE(2, 3, initial_log_var=0)
+    vae.params = {name: 0 * param for name, param in vae.params.items()}
+    x = np.random.default_rng(0).normal(size=(rows, 2))
+    for score in (elbo, log_likelihood):
+        expected = stats.norm.logpdf(x).sum(axis=1)
+        np.testing.assert_allclose(score(vae, x, samples=samples), expected, atol=1e-5)
+
+
+def test_bernoulli_probabilities_sum_to_one_and_match_the_samples():
+    vae = VAE(3, 2, (5,), likelihood="bernoulli", initial_log_var=0.5, seed=0)
+    patterns = (np.arange(8)[:, None] >> np.arange(3)) % 2
+    exact = exact_log_likelihood(vae, patterns)
+    assert special.logsumexp(exact) == pytest.approx(0, abs=1e-6)
+    np.testing.assert_allclose(log_likelihood(vae, patterns, samples=100_000), exact, atol=0.03)
+    counts = np.bincount((vae.sample(40_000, seed=0) @ [1, 2, 4]).astype(int))
+    np.testing.assert_allclose(counts / 40_000, np.exp(exact), atol=0.01)
+
+
+def test_samples_follow_the_models_own_distribution(vae):
+    mean, sd = vae.observation(Z[::20])
+    weights = stats.norm.pdf(Z[::20]) / stats.norm.pdf(Z[::20]).sum()
+    for k, column in enumerate(vae.sample(3000, seed=0).T):
+        places = stats.norm.cdf(column[:, None], mean[:, k], sd[:, k]) @ weights
+        assert stats.kstest(places, "uniform").pvalue > 0.001
+
+
+def test_memory_does_not_grow_with_samples(vae):
+    log_likelihood(vae, X[:1])
+    tracemalloc.start()
+    log_likelihood(vae, X[:500], samples=20_000)  # Ten million draws.
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 30e6
+
+
+def test_a_single_row_or_code_needs_no_brackets(vae):
+    np.testing.assert_array_equal(vae.encode(X[0]), vae.encode(X[:1]))
+    np.testing.assert_array_equal(vae.decode(0.5), vae.decode([[0.5]]))
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"n_latent": 0}, "n_latent"),
+        ({"hidden": 10}, "tuple"),
+        ({"hidden": (10, -1)}, "width"),
+        ({"hidden": (10**5, 10**5)}, "limit"),
+        ({"activation": "gelu"}, "activation"),
+        ({"activation": ("tanh",)}, "2 hidden layers but 1"),
+        ({"likelihood": "poisson"}, "likelihood"),
+    ],
+)
+def test_a_bad_structure_is_named(options, cause):
+    with pytest.raises(ValueError, match=cause):
+        VAE(**{"n_features": 2, "n_latent": 1} | options)

@@ -1,0 +1,125 @@
+"""Saved models: they come back whole, and a bad file is named."""
+
+import io
+import json
+import os
+import pickle
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from vaelib import VAE, datasets, elbo, fit, load, log_likelihood, save, storage
+
+FIXTURES = Path(__file__).parent / "fixtures"
+VERSION_1 = FIXTURES / "version-1.vae"
+TABLE = pd.DataFrame(datasets.semicircle(200, seed=0), columns=["größe", "=1+1"])
+
+
+@pytest.mark.parametrize("optimizer", ["adam", "adagrad", None])
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"likelihood": "bernoulli", "hidden": (5,)}, {"hidden": (), "variance": "shared"}],
+)
+def test_a_loaded_model_answers_and_trains_identically(tmp_path, optimizer, options):
+    vae, x = VAE(2, 2, seed=0, **options), TABLE.clip(0, 1)
+    if optimizer:
+        fit(vae, x, epochs=5, optimizer=optimizer, starts=1, seed=0)
+    save(vae, tmp_path / "model")
+    loaded = load(tmp_path / "model")
+    assert loaded.columns == vae.columns
+    np.testing.assert_array_equal(loaded.encode(x), vae.encode(x))
+    for model in (vae, loaded):
+        fit(model, x, epochs=5, optimizer=optimizer or "adam", starts=1, seed=1)
+    np.testing.assert_array_equal(loaded.sample(9, seed=0), vae.sample(9, seed=0))
+    np.testing.assert_array_equal(log_likelihood(loaded, x[:9]), log_likelihood(vae, x[:9]))
+
+
+def test_the_version_1_file_opens_whole():
+    """PyTensor wrote this file and these answers, so on Theano this also crosses engines."""
+    vae, expected = load(VERSION_1), json.loads((FIXTURES / "version-1.json").read_text())
+    assert vae.columns == ("größe", "=1+1")
+    assert (vae.progress.epochs, vae.progress.steps) == (300, 600)
+    np.testing.assert_allclose(vae.encode(TABLE[:3]), expected["encode"], atol=1e-5)
+    np.testing.assert_allclose(vae.observation([-1, 0, 1]), expected["observation"], atol=1e-5)
+    with np.load(VERSION_1) as arrays:
+        for name, memory in vae.progress.memory.items():
+            np.testing.assert_array_equal(memory, arrays[name.replace(":", "/")])
+    assert len(vae.progress.memory) == 2 * len(vae.params)
+    before = elbo(vae, TABLE).mean()
+    fit(vae, TABLE, epochs=300, seed=0)
+    assert elbo(vae, TABLE).mean() > before
+
+
+def altered(header=None, **members):
+    """The version 1 file with changes."""
+    out = io.BytesIO()
+    with zipfile.ZipFile(VERSION_1) as old, zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as new:
+        files = {name: old.read(name) for name in old.namelist()}
+        files["model.json"] = json.dumps(json.loads(files["model.json"]) | (header or {}))
+        for name, data in (files | members).items():
+            new.writestr(name, data)
+    return out.getvalue()
+
+
+def written(write, *args):
+    out = io.BytesIO()
+    write(out, *args)
+    return out.getvalue()
+
+
+BAD_FILES = {
+    "empty": lambda: b"",
+    "cut short": lambda: VERSION_1.read_bytes()[:3000],
+    "not a model": lambda: pickle.dumps([1]),
+    "not a model saved": lambda: written(np.savez, np.ones(3)),
+    "newer": lambda: altered({"version": 2}),
+    "limit": lambda: altered({"model": {"n_features": 10**6, "n_latent": 10**6}}),
+    "header is too large": lambda: altered(**{"model.json": " " * 21_000_000}),
+    "centre is not float64": lambda: altered(
+        **{"centre.npy": written(np.save, np.array([{}, {}]))}
+    ),
+    "finite": lambda: altered(**{"centre.npy": written(np.save, np.full(2, np.nan))}),
+}
+
+
+@pytest.mark.parametrize("cause", BAD_FILES)
+def test_a_bad_file_is_named_with_its_fault(tmp_path, cause):
+    (tmp_path / "bad.vae").write_bytes(BAD_FILES[cause]())
+    with pytest.raises(ValueError, match=rf"bad\.vae: .*{cause}"):
+        load(tmp_path / "bad.vae")
+
+
+def test_an_oversized_file_is_refused(monkeypatch):
+    monkeypatch.setattr(storage, "MAX_BYTES", 1000)
+    with pytest.raises(ValueError, match=r"version-1\.vae.*too large"):
+        load(VERSION_1)
+
+
+@settings(derandomize=True, deadline=None, max_examples=150)
+@given(st.integers(0, 10**6), st.integers(1, 255))
+def test_a_changed_byte_is_refused_or_harmless(tmp_path_factory, place, flip):
+    data, path = bytearray(VERSION_1.read_bytes()), tmp_path_factory.getbasetemp() / "flipped.vae"
+    data[place % len(data)] ^= flip
+    path.write_bytes(data)
+    try:
+        vae = load(path)
+    except ValueError as error:
+        assert "flipped.vae" in str(error)
+    else:
+        np.testing.assert_array_equal(vae.sample(5, seed=0), load(VERSION_1).sample(5, seed=0))
+
+
+def test_a_failed_save_leaves_the_earlier_file(tmp_path, monkeypatch):
+    def full(descriptor):
+        raise OSError(28, "No space left on device")
+
+    (tmp_path / "model.vae").write_bytes(b"earlier")
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(OSError, match=r"model\.vae: No space"):
+        save(VAE(2, 1), tmp_path / "model.vae")
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"earlier"]

@@ -1,0 +1,97 @@
+"""Run a step on a GPU: PyTensor's JAX linker translates the graph, and `lax.scan` repeats it."""
+
+import functools
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from .library import NAME, function
+from .loop import Arrays, Result, Step
+
+
+def find_gpu() -> Any:
+    if NAME != "pytensor":
+        raise RuntimeError("device='gpu' needs PyTensor, but this is running on Theano.")
+    try:
+        import jax
+
+        return jax.devices("gpu")[0]
+    except ImportError:
+        raise RuntimeError(
+            "device='gpu' needs JAX. In the course's folder, run: pip install \".[gpu]\""
+        ) from None
+    except RuntimeError:
+        raise RuntimeError(
+            "device='gpu' was asked for, but JAX finds no GPU. It needs an NVIDIA card, its "
+            "driver, and the CUDA build of JAX (pip install \".[gpu]\"). Or use device='cpu'."
+        ) from None
+
+
+class JaxLoop:
+    """A `Loop` that keeps its tables, and the weights that it returns, on the device."""
+
+    def __init__(self, step: Step, tables: Arrays) -> None:
+        self.device = find_gpu()
+        import jax
+
+        self.step, self.scan = step, _scan(step)
+        with jax.enable_x64(step.dtype == "float64"):
+            self.tables = jax.device_put(dict(tables), self.device)
+
+    def run(self, held: Arrays, feeds: Arrays, sizes: np.ndarray) -> Result:
+        import jax
+
+        step, pieces, first_row = self.step, [], 0
+        with (
+            jax.enable_x64(step.dtype == "float64"),
+            jax.default_matmul_precision("float32"),
+            warnings.catch_warnings(),
+        ):
+            # Constants such as 0.999 are float64 in the graph, and are meant to be narrowed.
+            warnings.filterwarnings("ignore", "Explicitly requested dtype")
+            state = {name: self._typed(name, held[name]) for name in step.held}
+            state = jax.device_put(state, self.device)
+            # A scan needs one batch size, so a short batch gets a scan of its own.
+            for steps in np.split(np.arange(len(sizes)), np.flatnonzero(np.diff(sizes)) + 1):
+                rows = first_row + np.arange(sizes[steps].sum()).reshape(len(steps), -1)
+                first_row += rows.size
+                fed = {
+                    name: self._typed(name, feeds[name][rows if variable.ndim else steps])
+                    for name, variable in step.fed.items()
+                }
+                state, *piece = self.scan(state, fed, self.tables)
+                pieces.append(piece)
+        terms, finite = zip(*jax.device_get(pieces), strict=True)
+        outputs = [np.concatenate(parts, axis=None) for parts in zip(*terms, strict=True)]
+        return Result({name: state[name] for name in step.updates}, outputs, all(finite))
+
+    def _typed(self, name: str, array: Any) -> Any:
+        dtype = "int32" if name in self.tables else self.step.dtype
+        return array if array.dtype == dtype else array.astype(dtype)
+
+
+@functools.cache
+def _scan(step: Step) -> Callable:
+    import jax
+
+    # Loading the linker switches JAX to 64 bits for the whole process. Switch it back.
+    x64 = jax.config.jax_enable_x64
+    inputs = [*step.held.values(), *step.fed.values()]
+    graph = function(inputs, [*step.updates.values(), *step.outputs], linker="jax").vm.jit_fn
+    jax.config.update("jax_enable_x64", x64)
+
+    def scan(state: dict, feeds: dict, tables: dict) -> tuple:
+        def one(state: dict, fed: dict) -> tuple:
+            fed = fed | {name: table[fed[name]] for name, table in tables.items()}
+            results = graph(*(state[name] for name in step.held), *(fed[name] for name in step.fed))
+            return state | dict(zip(step.updates, results, strict=False)), results[
+                len(step.updates) :
+            ]
+
+        state, outputs = jax.lax.scan(one, state, feeds)
+        finite = [jax.numpy.isfinite(array).all() for array in [*state.values(), *outputs]]
+        return state, outputs, jax.numpy.stack(finite).all()
+
+    return jax.jit(scan)
