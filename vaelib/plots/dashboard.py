@@ -220,13 +220,13 @@ def _series(history: Any, term: str) -> np.ndarray:
 
 
 def _span(scene: Scene, term: str) -> Span:
-    """Round limits that hold the later half of each run. The first epochs may run off the axes."""
+    """Round limits that hold both runs, except for their first and wildest epochs."""
     values = [0.0, 1.0] if term == "kl" else [-0.9, 1.0]
     if term == "elbo" and scene.ceiling is not None:
         values.append(scene.ceiling + 0.1)
     for run in _runs(scene):
         series = _series(run, term)[1]
-        values.extend(series[len(series) // 2 :])
+        values.extend(series[min(len(series) // 2, 20) :])
     return -_round_up(-min(values)), _round_up(max(values))
 
 

@@ -23,9 +23,9 @@ class Console:
         shapes = {name.capitalize(): name for name in datasets.SHAPES} | {"Draw your own": DRAWN}
         self.controls = {
             "dataset": choice("Data set", shapes, usual.dataset),
-            "width": slider("Width", 2, 64, usual.width, live=False),
             "noise": slider("Noise", 0.01, 0.15, usual.noise, step=0.01, live=False),
             "n_latent": choice("Latent size", [1, 2], usual.n_latent),
+            "width": slider("Width", 2, 64, usual.width, live=False),
             "seed": slider("Seed", 0, 20, usual.seed, live=False),
             **training_controls(usual.learning_rate, usual.epochs, usual.optimizer),
             "beta": slider("β (KL weight)", 0.0, 5.0, usual.beta, step=0.1, live=False),
@@ -46,8 +46,12 @@ class Console:
     ) -> ipywidgets.VBox:
         """The whole panel, with `pad` laid over `image`."""
         live = [self.controls[name] for name in LIVE]
-        fresh = [self.controls[name] for name in self.controls if name not in (*LIVE, "epoch")]
-        groups = group("These act during a run", live, 1), group("These start a new run", fresh, 2)
+        names = "dataset", "noise", "n_latent", "width", "optimizer", "seed"
+        fresh = [self.controls[name] for name in names]
+        groups = [
+            group("These act during a run", live, columns=1),
+            group("These start a new run", fresh, columns=2, label_width=76),
+        ]
         return frame(
             classed(ipywidgets.Box(groups), "row"),
             classed(ipywidgets.Box([*self.buttons.values(), self.show_code]), "row"),

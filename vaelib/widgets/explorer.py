@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
+from .keys import column
 from .panel import Panel
 
 
@@ -46,7 +47,7 @@ class Explorer(Panel):
         row = ipywidgets.Box(
             list(sliders.values()), layout={"flex_flow": "row wrap", "grid_gap": "0 24px"}
         )
-        self.widget = ipywidgets.VBox([row, self._alert, self.image])
+        self.widget = column(row, self._alert, self.image)
         self._notice()
 
     @property

@@ -5,6 +5,7 @@ from pathlib import Path
 import ipywidgets
 
 from .controls import choice, log_slider, slider
+from .keys import column
 
 _STYLE = f"<style>{Path(__file__).with_name('layout.css').read_text(encoding='utf-8')}</style>"
 
@@ -24,20 +25,24 @@ def classed(widget: ipywidgets.DOMWidget, name: str) -> ipywidgets.DOMWidget:
     return widget.add_class(f"vae-{name}")
 
 
-def group(title: str, controls: list[ipywidgets.DOMWidget], columns: int) -> ipywidgets.VBox:
-    """A titled grid of controls, in a panel that is three columns wide."""
+def group(
+    title: str, controls: list[ipywidgets.DOMWidget], columns: int, label_width: int = 96
+) -> ipywidgets.VBox:
+    """A titled grid of controls, whose labels get `label_width` pixels."""
     for control in controls:
         control.layout.width = "auto"
-        control.style.description_width = "84px"
+        control.style.description_width = f"{label_width}px"
     grid = ipywidgets.GridBox(
         controls, layout={"grid_template_columns": f"repeat({columns}, minmax(0, 1fr))"}
     )
     heading = classed(ipywidgets.HTML(title), "heading")
-    box = ipywidgets.VBox([heading, grid], layout={"flex": f"{columns} 1 {columns * 250}px"})
+    box = ipywidgets.VBox(
+        [heading, grid], layout={"flex": f"1 1 {columns * (label_width + 170)}px"}
+    )
     return classed(box, "group")
 
 
 def frame(*rows: ipywidgets.DOMWidget) -> ipywidgets.VBox:
     """A whole panel, from top to bottom."""
     rules = ipywidgets.HTML(_STYLE, layout={"display": "none"})
-    return classed(ipywidgets.VBox([rules, *rows]), "panel")
+    return classed(column(rules, *rows), "panel")

@@ -135,8 +135,13 @@ class Playground(Panel):
     def _acting(self) -> Iterator[None]:
         """Do something, then show the latest epoch."""
         with self._reporting():
-            yield
-            self._refresh()
+            try:
+                yield
+            except BaseException:
+                self._loop.stop()
+                raise
+            finally:
+                self._refresh()
 
     def _update(self, changed: tuple[str, ...]) -> None:
         moved = [name for name in changed if name != "epoch"]
@@ -189,7 +194,7 @@ class Playground(Panel):
         self._show(self._dashboard.draw(self.scene))
         console.status.value = status
         with self._quietly():
-            self.controls["epochs"].value = self.controls["epoch"].max = self.scene.epochs
+            self.controls["epoch"].max = self.scene.epochs
             if epoch is None:
                 self.controls["epoch"].value = self.scene.epoch
         self.controls["epoch"].disabled = self.running or not (session and session.epoch)

@@ -80,7 +80,8 @@ class Session:
             self.run.advance(epochs or min(1 + self.epoch // 60, MAX_EPOCHS_A_FRAME))
         except DivergenceError as error:
             self.divergence = str(error)
-        self.frames[self.run.epoch] = self._vae.copy()
+        finally:
+            self.frames[self.run.epoch] = self._vae.copy()
 
     def scene(self, epoch: int) -> Scene:
         """The last frame that was kept at or before `epoch`."""

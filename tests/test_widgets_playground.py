@@ -1,0 +1,260 @@
+"""The playground and the training panel, driven from code."""
+
+import asyncio
+import gc
+import io
+import threading
+import weakref
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from PIL import Image
+
+from vaelib import VAE, datasets, defaults, fit, widgets
+from vaelib.plots import dashboard
+from vaelib.training import Run
+from vaelib.widgets import loop
+from vaelib.widgets.session import Session
+from vaelib.widgets.settings import Settings
+
+
+@pytest.fixture(autouse=True, scope="module")
+def hurry():
+    """Skip the trial of starting weights and the wait between frames."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(defaults, "starts", lambda *_: 1)
+        patch.setattr(loop, "FRAME_SECONDS", 0)
+        yield
+
+
+@pytest.fixture
+def panel():
+    return widgets.Playground(epochs=10)
+
+
+def run_code(code, **names):
+    exec(code, names)
+    return names
+
+
+def same_weights(first, second):
+    return all(np.array_equal(first.params[name], second.params[name]) for name in first.params)
+
+
+def pixels(panel):
+    return np.asarray(Image.open(io.BytesIO(panel.image.value)))
+
+
+async def until(condition):
+    async with asyncio.timeout(120):
+        while not condition():
+            await asyncio.sleep(0.001)
+
+
+def test_the_buttons_step_finish_and_reset(panel):
+    untrained = panel.vae
+    assert len(panel.history) == 0
+    panel.buttons["step"].click()
+    assert len(panel.history) == 1
+    panel.buttons["finish"].click()
+    finished = panel.history
+    assert len(finished) == 10 and finished.elbo[-1] > finished.elbo[0]
+    panel.buttons["reset"].click()
+    assert len(panel.history) == 0 and same_weights(panel.vae, untrained)
+    assert np.array_equal(panel.scene.previous.elbo, finished.elbo)
+
+
+def test_live_settings_keep_the_run_and_the_others_start_a_new_one(panel):
+    panel.step()
+    panel.set(learning_rate=0.02, epochs=20, beta=0.5)
+    panel.step()
+    assert list(panel.history.beta) == pytest.approx([1, 0.5])
+    for change in {"width": 5}, {"n_latent": 2}, {"optimizer": "adagrad"}, {"seed": 3}:
+        panel.set(**change)
+        assert len(panel.history) == 0 and panel.scene.previous is not None
+        panel.step()
+    assert (panel.vae.hidden, panel.vae.n_latent) == ((5, 5), 2)
+    panel.set(dataset="ring", noise=0.1)
+    assert np.array_equal(panel.x, datasets.ring(1000, noise=0.1, seed=3))
+    assert panel.scene.previous is None  # Scores on other data are not comparable.
+    panel.finish()
+    assert same_weights(run_code(panel.code)["vae"], panel.vae)
+
+
+def test_the_ceiling_is_the_true_densitys_score(panel):
+    height = 0.5 - np.sqrt(0.25 - (panel.x[:, 0] - 0.5) ** 2)
+    squares = ((panel.x[:, 1] - height) / 0.05) ** 2
+    assert panel.ceiling == pytest.approx(-squares.mean() / 2 - np.log(0.05 * np.sqrt(2 * np.pi)))
+
+
+def test_looking_back_shows_that_epochs_model_and_loses_nothing(panel):
+    panel.step()
+    early = panel.vae
+    panel.finish()
+    final, picture = panel.vae, pixels(panel)
+    panel.set(epoch=1)
+    assert np.array_equal(panel.scene.reconstruction, early.reconstruct(panel.x))
+    assert panel.vae is final and not np.array_equal(pixels(panel), picture)
+    panel.set(epoch=10)
+    assert np.array_equal(pixels(panel), picture)
+
+
+def test_epochs_cannot_be_taken_back_but_more_can_be_added():
+    panel = widgets.Playground(epochs=20)
+    panel.finish()
+    panel.set(epochs=10)
+    assert panel.scene.epochs == len(panel.history) == 20
+    panel.set(epochs=30)
+    panel.finish()
+    assert len(panel.history) == 30
+
+
+CHANGES = st.fixed_dictionaries(
+    {},
+    optional={
+        "learning_rate": st.floats(1e-4, 0.03),
+        "beta": st.floats(0, 5),
+        "epochs": st.integers(1, 12),
+    },
+)
+
+
+@settings(derandomize=True, deadline=None, max_examples=12)
+@given(
+    dataset=st.sampled_from(list(datasets.SHAPES)),
+    n_latent=st.integers(1, 2),
+    stages=st.lists(st.tuples(st.integers(1, 3), CHANGES), max_size=3),
+)
+def test_the_code_repeats_any_run(dataset, n_latent, stages):
+    session = Session(Settings(dataset, n_latent=n_latent, epochs=6), np.empty((0, 2)), None)
+    for epochs, change in stages:
+        session.advance(epochs)
+        session.steer(**change)
+    session.advance(12)
+    pasted = run_code(session.code)
+    assert np.array_equal(pasted["history"].elbo, session.run.history.elbo)
+    assert same_weights(pasted["vae"], session.frames[session.epoch])
+
+
+def test_drawn_points_lie_around_the_strokes_and_the_code_says_where_they_come_from(panel):
+    panel.set(dataset="drawn", noise=0.01)
+    assert panel.buttons["start"].disabled
+    with pytest.raises(ValueError, match="Nothing has been drawn"):
+        panel.finish()
+    panel.draw([[0.2, 0.9]])
+    panel.draw([[0.8, 0.1]])
+    with pytest.raises(ValueError, match="between 0 and 1"):
+        panel.draw([[2, 0]])
+    left = panel.x[:, 0] < 0.5
+    assert 0.4 < left.mean() < 0.6 and panel.ceiling is None
+    assert np.abs(panel.x - np.where(left[:, None], [0.2, 0.9], [0.8, 0.1])).max() < 0.05
+    panel.finish()
+    assert "You drew" in panel.code
+    assert same_weights(run_code(panel.code, panel=panel)["vae"], panel.vae)
+    panel.erase()
+    assert len(panel.scene.x) == 0
+
+
+def test_a_dot_is_painted_where_the_pad_was_touched(panel):
+    panel.set(noise=0.01)
+    panel.draw([[0.2, 0.9]])
+    picture = pixels(panel)
+    left, top, width, height = dashboard.DATA_AREA * np.tile(picture.shape[1::-1], 2)
+    inside = picture[
+        round(top) + 2 : round(top + height) - 2, round(left) + 2 : round(left + width)
+    ]
+    down, across = np.argwhere(inside.min(axis=2) < 200).mean(axis=0) + 2
+    assert (across / width, 1 - down / height) == pytest.approx((0.2, 0.9), abs=0.01)
+
+
+def test_divergence_is_explained_and_the_panel_recovers(panel):
+    panel.step()
+    panel.set(learning_rate=10)
+    panel.finish()
+    assert "diverged" in panel.error and np.isfinite(panel.vae.reconstruct(panel.x)).all()
+    panel.set(learning_rate=0.01)
+    panel.start()
+    assert panel.error == "" and len(panel.history) == 10
+
+
+def test_the_background_loop_waits_for_start_and_hears_pause_from_another_thread():
+    async def use():
+        panel = widgets.Playground(epochs=20)
+        await asyncio.sleep(0.02)
+        assert len(panel.history) == 0
+        clicker = threading.Thread(target=panel.buttons["start"].click)
+        clicker.start()
+        await until(lambda: len(panel.history) >= 2)
+        await asyncio.to_thread(panel.buttons["pause"].click)
+        paused = len(panel.history)
+        await asyncio.sleep(0.05)
+        assert len(panel.history) == paused and not panel.running
+        panel.start()
+        await until(lambda: not panel.running)
+        assert same_weights(run_code(panel.code)["vae"], panel.vae)
+
+    asyncio.run(use())
+
+
+def test_a_new_panel_stops_the_old_loop():
+    async def use():
+        old = widgets.Playground()
+        old.start()
+        await until(lambda: len(old.history))
+        widgets.Playground()
+        reached = len(old.history)
+        await asyncio.sleep(0.05)
+        assert not old.running and len(old.history) == reached
+
+    asyncio.run(use())
+
+
+def test_a_crash_in_the_background_is_shown_and_stops_the_loop(monkeypatch):
+    async def use():
+        panel = widgets.Playground()
+        monkeypatch.setattr(Run, "advance", lambda *_: 1 / 0)
+        panel.start()
+        await until(lambda: not panel.running)
+        assert "division by zero" in panel.error
+        assert "Training" not in panel._console.status.value
+
+    asyncio.run(use())
+
+
+def test_without_the_background_start_plays_every_frame_before_it_returns():
+    async def use():
+        panel, frames = widgets.Playground(epochs=10, background=False), []
+        panel.image.observe(frames.append, "value")
+        panel.start()
+        assert len(panel.history) == len(frames) == 10
+
+    asyncio.run(use())
+
+
+def test_old_runs_are_let_go(panel):
+    panel.finish()
+    model = weakref.ref(panel.vae)
+    panel.reset()
+    gc.collect()
+    assert model() is None
+
+
+def test_the_training_panel_gives_what_fit_gives():
+    x = datasets.moons(200, seed=0)
+    panel = widgets.TrainingPanel(x, epochs=10)
+    first, picture = panel.history, pixels(panel)
+    panel.controls["epochs"].value = 20
+    panel.set(learning_rate=0.1, optimizer="adagrad")
+    vae = VAE(2, 1, seed=0)
+    fit(vae, x, epochs=20, learning_rate=0.1, optimizer="adagrad", seed=0)
+    assert len(first) == 10 and same_weights(panel.vae, vae)
+    assert pixels(panel).shape == picture.shape and not np.array_equal(pixels(panel), picture)
+    panel.set(learning_rate=10, optimizer="adam")
+    assert "diverged" in panel.error
+
+
+def test_the_training_panel_refuses_other_widths():
+    with pytest.raises(ValueError, match="2 columns"):
+        widgets.TrainingPanel(np.ones((10, 3)))
