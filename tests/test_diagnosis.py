@@ -47,7 +47,12 @@ def good():
     [
         ("poor optimum", X, {"initial_log_var": 0}, {}),
         ("posterior collapse", X, {}, {"beta": 4}),
-        ("variance collapse", ROUNDED, {"variance_floor": False}, {"epochs": 500, "starts": 8}),
+        (
+            "variance collapse",
+            ROUNDED,
+            {"variance_floor": False},
+            {"epochs": 500, "starts": 8, "learning_rate": 0.005},
+        ),
         ("divergence", X, {}, {"learning_rate": 1, "epochs": 50}),
         ("unscaled data", 1000 * X, {"scale": False}, {}),
         ("unscaled data", X / 1000, {"scale": False}, {"epochs": 30, "schedule": "constant"}),
@@ -123,6 +128,7 @@ HEALTHY = {
     "constant and yes-no columns": (np.column_stack([X, np.full(1000, 7), NOISE[:, 0] > 0]), 2),
     "iris": (load_iris(as_frame=True).data, 2),
     "wine": (load_wine(as_frame=True).data, 2),
+    "a few wines": (load_wine().data[::7], 2),
 }
 
 

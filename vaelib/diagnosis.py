@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from . import checks
+from . import checks, defaults
 from .model import VAE
 from .scaling import Scaling
 from .symptoms import Symptoms, kurtosis, measure, strongest_link
@@ -175,8 +175,10 @@ def _posterior_collapse(vae: VAE, s: Symptoms, names: list[str]) -> Finding | No
 
 
 def _unbalanced(vae: VAE, s: Symptoms) -> Finding | None:
+    # The weight decay that a short table gets also widens the posteriors, as a larger beta would.
+    highest = 1.7 + 3 * defaults.weight_decay(vae, len(s.rows))
     # With little in the code both slopes are near zero, and their ratio means nothing.
-    if s.kl < 0.5 or 0.6 < s.beta < 1.7:
+    if s.kl < 0.5 or 0.6 < s.beta < highest:
         return None
     effect, mean = (
         ("too much, so reconstructions lose detail", f"the {vae.n_features} columns multiplies")
