@@ -11,13 +11,13 @@ c.JupyterHub.bind_url = "http://127.0.0.1:8000"
 c.JupyterHub.authenticator_class = "pam"
 c.PAMAuthenticator.allowed_groups = {"vae-learners"}
 
-# Running as the learner: add any lessons that they lack, then start their server.
-c.Spawner.cmd = [
-    "/bin/sh",
-    "-c",
-    '"$0" -m vaelib notebooks "$HOME/vae-course"; exec "$0" -m jupyterhub.singleuser "$@"',
-    sys.executable,
-]
+# Runs as the learner, with $0 for this Python: add any lessons that they lack, then start their
+# server. Its sockets go in a private folder whose path is short enough for a socket's name.
+START = """
+"$0" -m vaelib notebooks "$HOME/vae-course"
+JUPYTER_RUNTIME_DIR=$(mktemp -d) exec "$0" -m jupyterhub.singleuser "$@"
+"""
+c.Spawner.cmd = ["/bin/sh", "-c", START, sys.executable]
 c.Spawner.default_url = "/lab/tree/vae-course/00_welcome.ipynb"
 # A kernel's sockets are then private files, and not ports that any account can listen to.
 c.Spawner.args = ["--KernelManager.transport=ipc"]
