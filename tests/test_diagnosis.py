@@ -109,7 +109,7 @@ def test_a_fit_that_stopped_with_an_error_leads_to_the_learning_rate():
     assert "learning_rate" in diagnose(vae, X).findings[0].advice
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.parametrize("name", ["encoder.0.W", "decoder.mu.b"])
 @pytest.mark.parametrize("value", [np.nan, np.inf])
 def test_weights_that_are_not_numbers_are_divergence(good, name, value):

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
 from . import style
-from .canvas import one_axes, row_of_axes
+from .canvas import bars, one_axes, row_of_axes
 from .digits import images
 from .distribution import bell
 from .scatter import points
@@ -20,10 +20,10 @@ def misses(x: ArrayLike, mu: ArrayLike, in_sds: ArrayLike) -> list[Axes]:
     left, right = row = row_of_axes(None, 2, (11.5, 3.6))
     points(x, colour_by=mu, label="code", title="What the code knows", ax=left)
     line = np.linspace(-3, 3, 121)
-    right.hist(np.ravel(in_sds), 30, (-3, 3), density=True, color=style.RECONSTRUCTION, alpha=0.7)
+    bars(right, np.ravel(in_sds), style.RECONSTRUCTION, "delivered")
     right.plot(line, bell(line), color=style.INK, label="promised")
     right.set(title="The decoder's misses", xlabel="miss, in standard deviations", ylabel="density")
-    right.legend(loc="upper right")
+    right.legend(loc="upper left", bbox_to_anchor=(0.72, 1))
     return row
 
 
