@@ -29,11 +29,10 @@ def panel():
 
 
 def test_moving_a_slider_redraws_at_the_same_size_and_leaves_no_figure_open(panel):
-    figures, before = plt.get_fignums(), bytes(panel.image.value)
+    figures, before = plt.get_fignums(), panel.picture
     panel.controls["slope"].value = 3
     assert list(panel.result.lines[0].get_ydata()) == [0, 3]
-    assert bytes(panel.image.value) != before
-    assert Image.open(io.BytesIO(panel.image.value)).size == Image.open(io.BytesIO(before)).size
+    assert panel.picture != before and panel.picture.size == before.size
     assert plt.get_fignums() == figures
 
 
@@ -88,7 +87,7 @@ def test_the_bundle_holds_the_view_the_picture_and_stable_text(panel):
     assert bundle["application/vnd.jupyter.widget-view+json"]["model_id"] == panel.widget.model_id
     assert bundle["text/plain"] == "<Interactive panel: slope, offset>"
     snapshot = Image.open(io.BytesIO(base64.b64decode(bundle["image/png"])))
-    assert np.array_equal(snapshot, Image.open(io.BytesIO(panel.image.value)))
+    assert np.array_equal(snapshot, panel.picture)
 
 
 @settings(derandomize=True, deadline=None, max_examples=30)

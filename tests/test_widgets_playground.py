@@ -2,7 +2,6 @@
 
 import asyncio
 import gc
-import io
 import threading
 import weakref
 
@@ -10,7 +9,6 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from PIL import Image
 
 from vaelib import VAE, datasets, defaults, fit, widgets
 from vaelib.plots import dashboard
@@ -44,7 +42,7 @@ def same_weights(first, second):
 
 
 def pixels(panel):
-    return np.asarray(Image.open(io.BytesIO(panel.image.value)))
+    return np.asarray(panel.picture)
 
 
 async def until(condition):

@@ -97,7 +97,6 @@ class Dashboard:
         self._backdrop.set_data(scene.x.T)
         self._reconstruction.set_data(scene.reconstruction.T)
         self._curve.set_data(scene.curve.T)
-        self._curve.set_alpha(1 if scene.codes.shape[1] == 1 else 0.45)
         self._samples.set_data(scene.samples.T)
         self._place_codes(scene.codes)
         for term, (ghost, trace, dot) in self._traces.items():
@@ -147,6 +146,7 @@ class Dashboard:
             codes.set(xlim=edges, ylim=edges, xlabel="z₁", ylabel="z₂")
         for term, ax in self._charts.items():
             ax.set(xlim=(0, last), ylim=spans[term])
+        self._curve.set_alpha(1 if single else 0.45)
         self._write_key(scene)
         self._canvas.draw()
         self._background = self._canvas.copy_from_bbox(self.figure.bbox)

@@ -17,10 +17,10 @@ from .controls import check_fits
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 
 
-def png(picture: Image.Image, compress_level: int) -> bytes:
+def _png_base64(picture: Image.Image, compress_level: int) -> bytes:
     stream = io.BytesIO()
-    picture.convert("RGB").save(stream, "png", compress_level=compress_level)
-    return stream.getvalue()
+    picture.save(stream, "png", compress_level=compress_level)
+    return base64.b64encode(stream.getvalue())
 
 
 class Panel:
@@ -31,10 +31,12 @@ class Panel:
     """
 
     widget: ipywidgets.Widget
+    picture: Image.Image  # What `image` is showing.
 
     def __init__(self, controls: dict[str, ipywidgets.ValueWidget]) -> None:
         self.controls = controls
-        self.image = ipywidgets.Image(format="png")
+        # A browser shows a data URL at once. Raw bytes load later, and a busy one skips frames.
+        self.image = ipywidgets.Image(format="url")
         self.error = ""
         self._alert = ipywidgets.HTML(layout={"display": "none"})
         self._listening = True
@@ -102,19 +104,18 @@ class Panel:
 
     def _show(self, pixels: np.ndarray) -> None:
         """Replace the picture in place. Its box keeps its size, so nothing flickers or jumps."""
-        picture = Image.fromarray(pixels)
+        self.picture = Image.fromarray(pixels).convert("RGB")
         with self.image.hold_sync():
-            self.image.width, self.image.height = map(str, picture.size)
-            self.image.value = png(picture, compress_level=1)
+            self.image.width, self.image.height = map(str, self.picture.size)
+            self.image.value = b"data:image/png;base64," + _png_base64(self.picture, 1)
 
     def __repr__(self) -> str:
         return f"<Interactive panel: {', '.join(self.controls)}>"
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, Any]:
         """The live panel for a front end, and a snapshot for a reader who has no kernel."""
-        snapshot = png(Image.open(io.BytesIO(self.image.value)), compress_level=9)
         return {
             WIDGET_VIEW: {"version_major": 2, "version_minor": 0, "model_id": self.widget.model_id},
-            "image/png": base64.b64encode(snapshot).decode(),
+            "image/png": _png_base64(self.picture, 9).decode(),
             "text/plain": repr(self),
         }

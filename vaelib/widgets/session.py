@@ -44,7 +44,7 @@ class Session:
             truth = datasets.true_log_density(settings.dataset, self.x, settings.noise)
             self.ceiling = float(truth.mean())
         self._vae = VAE(**settings.model)
-        self.run = Run(self._vae, self.x, **settings.training, progress=False)
+        self.run: Run = Run(self._vae, self.x, **settings.training, progress=False)
         self.frames = {0: self._vae.copy()}  # The model at each epoch that was kept.
         self.divergence = ""
         self._changes: dict[int, dict[str, float]] = {}
