@@ -95,10 +95,20 @@ def window(browser, address):
 def run_all(page):
     """Run every cell of the open notebook, and return its panel."""
     page.wait_for_function(
-        "window.jupyterapp?.shell.currentWidget?.sessionContext?.kernelDisplayStatus == 'idle'"
+        """() => {
+            const file = window.jupyterapp?.shell.currentWidget?.context;
+            return file?.isReady && file.sessionContext.kernelDisplayStatus == "idle";
+        }"""
     )
-    assert page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells')") is not False
-    expect(page.locator("[data-mime-type='application/vnd.jupyter.error']")).to_have_count(0)
+    succeeded, errors = page.evaluate(
+        """async () => {
+            await jupyterapp.restored;
+            const succeeded = await jupyterapp.commands.execute("notebook:run-all-cells");
+            const {cells} = jupyterapp.shell.currentWidget.context.model.toJSON();
+            return [succeeded, cells.flatMap(cell => cell.outputs ?? []).filter(out => out.ename)];
+        }"""
+    )
+    assert succeeded and not errors, f"Run All failed: {errors}"
     return Hands(page)
 
 

@@ -156,7 +156,7 @@ def test_the_keyboard_reaches_sliders_menus_buttons_and_the_pad(hands):
     hands.wait_for("Draw in the dashed square")
 
 
-def test_the_training_lesson_retrains_on_release(browser, lab):
+def test_the_training_lessons_sliders_redraw_its_pictures(browser, lab):
     with window(browser, lab("03_training.ipynb")) as page:
         hands = run_all(page)
         assert_fits(hands)
@@ -168,6 +168,13 @@ def test_the_training_lesson_retrains_on_release(browser, lab):
         hands.drag("Learning rate", -0.1)
         hands.wait_for("Finished.*bound −")
         assert hands.number("bound") < brief
+
+        explorer = page.locator(".vae-keys:not(.vae-panel)").first
+        picture = explorer.locator("img").screenshot()
+        source = explorer.locator("img").get_attribute("src")
+        explorer.get_by_role("slider").press("ArrowLeft")
+        expect(explorer.locator("img")).not_to_have_attribute("src", source)
+        assert explorer.locator("img").screenshot() != picture
 
 
 def test_notebook_7(browser, tmp_path):
