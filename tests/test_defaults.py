@@ -73,3 +73,9 @@ def test_variance_does_not_collapse_on_a_column_of_few_values():
     x = np.c_[X[:300], np.random.default_rng(0).integers(2007, 2010, 300)]
     vae = default_model(x, n_latent=3)
     assert vae.observation(vae.encode(x)[0])[1][:, 2].min() >= 0.999 / np.sqrt(12)
+
+
+def test_variance_does_not_collapse_on_a_column_that_is_mostly_zero():
+    x = np.c_[X[:500, 0], np.maximum(X[:500, 1] - 0.1, 0)]
+    vae = default_model(x)
+    assert vae.observation(vae.encode(x)[0])[1][:, 1].min() > 0.1 * x[:, 1].std()

@@ -85,12 +85,12 @@ def test_spare_latents_are_a_note_and_not_a_fault():
     assert 1 <= report.symptoms.active.sum() <= 3
 
 
-def test_a_spike_on_a_common_value_is_found_despite_the_floor_and_the_advice_mends_it():
+def test_a_spike_on_a_common_value_is_found_and_the_advice_mends_it():
     x = np.column_stack([X, np.maximum(X[:, 0] - 0.5 + 0.05 * NOISE[:, 0], 0)])
-    (finding,) = diagnose(trained(x, 2, epochs=1000), x).findings
+    (finding,) = diagnose(trained(x, 2, {"variance_floor": False}, epochs=1000), x).findings
     assert finding.name == "variance collapse" and "column 2" in finding.evidence
-    assert 'variance="column"' in finding.advice
-    assert names(trained(x, 2, {"variance": "column"}), x) == []
+    assert "variance_floor=True" in finding.advice
+    assert names(trained(x, 2, epochs=1000), x) == []
 
 
 def test_rows_in_other_units_are_blamed_and_not_the_model(good):

@@ -6,7 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from vaelib import VAE, elbo, fit
-from vaelib.engine import Step, T, cache, function, make_loop, symbol
+from vaelib.engine import Step, T, cache, function, grad, make_loop, symbol
+from vaelib.engine.cpu import CpuLoop
+from vaelib.engine.plain import PlainLoop
 from vaelib.step import empty_memory, steady_feeds, training_step
 
 KINDS = {
@@ -29,19 +31,6 @@ def model(kind, features, latent, width, dtype, seed=0):
     return vae
 
 
-def plain_run(step, held, feeds, batches, x):
-    """One call of the library's own function a step, in float64."""
-    inputs = [*step.held.values(), *step.fed.values()]
-    call, held, terms = function(inputs, [*step.outputs, *step.updates.values()]), dict(held), []
-    for k, rows in enumerate(np.split(np.arange(sum(batches)), np.cumsum(batches)[:-1])):
-        fed = {name: feeds[name][rows if v.ndim else k] for name, v in step.fed.items()}
-        fed["x"] = x[fed["x"]]
-        reconstruction, kl, *new = call(*(held[name] for name in step.held), *fed.values())
-        held |= dict(zip(step.updates, new, strict=True))
-        terms.append([reconstruction, kl])
-    return held, np.transpose(terms)
-
-
 @pytest.mark.parametrize(
     ("kind", "optimizer"), [*((kind, "adam") for kind in KINDS), ("default", "adagrad")]
 )
@@ -62,7 +51,7 @@ def test_tuned_float32_steps_match_plain_float64_ones(
     loop = make_loop(training_step(vae.networks, optimizer, "float32"), {"x": x})
     updated, terms, finite = loop.run(held, feeds, batches)
     step = training_step(vae.networks, optimizer, "float64")
-    expected, expected_terms = plain_run(step, held, feeds, batches, x)
+    expected, expected_terms, _ = PlainLoop(step, {"x": x}).run(held, feeds, batches)
     assert finite
     np.testing.assert_allclose(terms, expected_terms, rtol=1e-4, atol=1e-5)
     for name, value in updated.items():
@@ -140,7 +129,39 @@ def test_weights_of_the_wrong_shape_are_refused():
             fit(vae, np.eye(2), epochs=1, starts=1)
 
 
-def test_an_operation_without_a_rule_is_named():
+CHANGES = {
+    "free bits": lambda x: T.maximum(x.mean(axis=0), 0.1).sum(),
+    "leaky": lambda x: T.switch(x > 0, x, 0.1 * x).mean(),
+    "capped": lambda x: T.log(1 + T.minimum(x**2, 1)).mean(axis=1).sum(),
+    "gated": lambda x: ((x <= 0.5) * (x >= -0.5) * x + (x < 0)).sum(),
+}
+
+
+@pytest.mark.parametrize("name", CHANGES)
+def test_likely_changes_to_the_model_compile_with_their_gradients(name):
     x = symbol("x", 2, "float32")
-    with pytest.raises(NotImplementedError, match="Cos"):
-        make_loop(Step("float32", {}, {"x": x}, {}, [T.cos(x).sum()]), {})
+    cost = CHANGES[name](x)
+    step = Step("float32", {}, {"x": x}, {}, [cost, (x * grad(cost, x)).sum(axis=1)])
+    arguments = {}, {"x": np.random.default_rng(0).normal(size=(9, 6))}, np.array([5, 4])
+    found, expected = (kind(step, {}).run(*arguments).outputs for kind in (CpuLoop, PlainLoop))
+    np.testing.assert_allclose(np.concatenate(found), np.concatenate(expected), atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("formula", "expected"),
+    [
+        (lambda x: T.cos(0 * x).sum(), 4),
+        (lambda x: x.astype("int32").sum(), 8),
+        (lambda x: (x * x.T).sum(), 25),
+        (lambda x: (2 * x.shape).sum(), 8),
+        (lambda x: (x * np.array([1.0, 0])).sum(), 5),
+    ],
+)
+def test_a_graph_that_cannot_be_compiled_runs_plainly_and_says_so(formula, expected):
+    x = symbol("x", 2, "float32")
+    with pytest.warns(UserWarning, match="compiled loop.*slowly"):
+        loop = make_loop(Step("float32", {}, {"x": x}, {}, [formula(x)]), {})
+    assert (
+        loop.run({}, {"x": np.array([[1.5, 1.5], [3.5, 3.5]])}, np.array([2])).outputs[0]
+        == expected
+    )

@@ -217,9 +217,7 @@ def _variance_collapse(vae: VAE, s: Symptoms, names: list[str]) -> Finding | Non
     if vae.likelihood == "bernoulli":
         return None
     usual = Scaling.measure(s.rows, scale=False, floor=True, shared=False)
-    # The second limit catches a spike on one much-repeated value among finely recorded ones.
-    too_sure = s.noise < np.maximum(np.exp(usual.log_floor / 2) / 3, 0.003 * s.rows.std(axis=0))
-    too_sure &= _repeated(s.rows)
+    too_sure = (s.noise < np.exp(usual.log_floor / 2) / 3) & _repeated(s.rows)
     i = too_sure.mean(axis=0).argmax()
     if too_sure[:, i].mean() < 0.1:
         return None
@@ -229,7 +227,7 @@ def _variance_collapse(vae: VAE, s: Symptoms, names: list[str]) -> Finding | Non
         f"In {names[i]}, {too_sure[:, i].mean():.0%} of the rows repeat a value and get a standard "
         f"deviation of about {np.median(s.noise[too_sure[:, i], i]):.1g}. The column's own is "
         f"{s.rows[:, i].std():.2g}.",
-        'a new model with variance="column", or without that column.'
+        "a new model, fitted to rows that are recorded as these are."
         if vae.variance_floor
         else "a new model with variance_floor=True, which is the default.",
     )

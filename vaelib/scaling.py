@@ -28,7 +28,7 @@ class Scaling:
         spread = np.where(constant, 1e-6 * np.maximum(abs(centre), 1), sd)
         # Values recorded in steps of some size hide a rounding error with sd = step / sqrt(12).
         # No decoder may claim to know them better than that.
-        least = np.where(constant, spread, np.clip(_steps(x) / np.sqrt(12), 1e-3 * sd, sd / 2))
+        least = np.where(constant, spread, np.clip(_steps(x, sd) / np.sqrt(12), 1e-3 * sd, sd / 2))
         if shared:
             spread, least = np.full_like(sd, spread.max()), np.full_like(sd, least.min())
         if not scale:
@@ -73,8 +73,17 @@ def _moments(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return low + span * mean, span * np.sqrt(squares / len(x) - mean**2)
 
 
-def _steps(x: np.ndarray) -> np.ndarray:
-    """The usual gap between a column's distinct values, from at most 4,000 rows."""
-    sample = x[np.random.default_rng(0).integers(len(x), size=4000)] if len(x) > 4000 else x
-    gaps = [np.diff(np.unique(column)) for column in sample.T]
-    return np.array([np.median(gap) if len(gap) else 0.0 for gap in gaps])
+def _steps(x: np.ndarray, sd: np.ndarray) -> np.ndarray:
+    """How coarsely each column was recorded, judged from at most 4,000 rows.
+
+    That is the usual gap between its distinct values. But a value that many rows share, such as
+    an amount of zero, counts as a step too: of its share of the rows, in standard deviations.
+    """
+    sample = x[np.random.default_rng(0).choice(len(x), 4000, False)] if len(x) > 4000 else x
+    steps = np.zeros(len(sd))
+    for j, column in enumerate(np.sort(sample.T.copy())):
+        starts = np.flatnonzero(np.r_[True, column[1:] != column[:-1], True])
+        if gaps := len(starts) - 2:
+            usual = np.partition(np.diff(column[starts[:-1]]), gaps // 2)[gaps // 2]
+            steps[j] = max(usual, sd[j] * np.diff(starts).max() / len(column))
+    return steps

@@ -102,7 +102,7 @@ class Run:
             memory = empty_memory(vae.params, optimizer)
             ready.progress = Progress(vae.progress.epochs, optimizer, 0, memory)
         # A later fit with the same seed must not meet the same noise again.
-        entropy = [np.random.default_rng(seed).integers(2**63), vae.progress.epochs]
+        entropy = [int(np.random.default_rng(seed).integers(2**63)), vae.progress.epochs]
         self._feeder = Feeder(
             sizes,
             vae.n_latent,

@@ -1,7 +1,8 @@
 """The only package that knows Theano from PyTensor, a linker or a device."""
 
+from .devices import make_loop
 from .library import NAME, VERSION, T, Tensor, function, grad, shared, symbol
-from .loop import Arrays, Loop, Step, make_loop
+from .loop import Arrays, Loop, Step
 
 __all__ = [
     "NAME", "VERSION", "Arrays", "Loop", "Step", "T", "Tensor",

@@ -15,7 +15,7 @@ from numba.extending import get_cython_function_address
 
 from . import cache
 from .fusion import Task, schedule
-from .loop import Arrays, Result, Step
+from .loop import Arrays, Result, Step, finished
 from .lowering import Lowering, Shape, Value
 
 SHARED = ("run", "take", "put", "spread_row", "spread_column", "sum_row", "sum_column", "blas")
@@ -61,9 +61,8 @@ class CpuLoop:
             buffer[...] = held[name]
 
         outputs = [np.empty(n_rows if y.ndim else len(sizes), step.dtype) for y in step.outputs]
-        for cursor, (name, array) in zip(
-            self.cursors, [*feeds.items(), *enumerate(outputs)], strict=True
-        ):
+        streams = [*feeds.items(), *(("", output) for output in outputs)]
+        for cursor, (name, array) in zip(self.cursors, streams, strict=True):
             numbered = name in self.tables
             cursor[:] = _address(self.tables.get(name, array)), _address(array) * numbered, 0
         steps = np.empty(len(sizes), np.int64)
@@ -80,9 +79,7 @@ class CpuLoop:
             self.compiled.kernels["run"].ctypes(args.ctypes.data_as(POINTER(c_int64)))
             done += count
             count *= 4 if time.monotonic() - began < 0.05 else 1
-        updated = {name: self.held[name].copy("F") for name in step.updates}
-        finite = all(np.isfinite(array).all() for array in [*outputs, *updated.values()])
-        return Result(updated, outputs, finite)
+        return finished({name: self.held[name].copy("F") for name in step.updates}, outputs)
 
     def _feed(self, name: str, values: Any, n_steps: int, n_rows: int) -> np.ndarray:
         """Kernels check no bounds, so check them here."""

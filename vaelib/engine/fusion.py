@@ -15,6 +15,16 @@ FUNCTIONS = {
     "Tanh": "tanh({0})",
     "Log1p": "log1p({0})",
     "Sign": "real({0} > 0) - real({0} < 0)",
+    # The model needs no more. These are for those who change it, say to give the KL free bits.
+    "Log": "log({0})",
+    "Maximum": "maximum({0}, {1})",
+    "Minimum": "minimum({0}, {1})",
+    "Switch": "{1} if {0} else {2}",
+    "EQ": "real({0} == {1})",
+    "GE": "real({0} >= {1})",
+    "GT": "real({0} > {1})",
+    "LE": "real({0} <= {1})",
+    "LT": "real({0} < {1})",
 }
 FUNCTIONS["Sgn"] = FUNCTIONS["Sign"]  # Theano's name
 
@@ -103,7 +113,7 @@ def _fuse(kept: list[Value], group: list[Value], replaces: dict[Value, Value], d
             body.append(f"{buffer[value]}[i] = {name[value]}")
     maths = "vaelib.engine.vector_math" if dtype == "float32" else "math"
     lines = [
-        f"from numpy import {dtype} as real, sqrt",
+        f"from numpy import {dtype} as real, log, maximum, minimum, sqrt",
         f"from {maths} import exp, log1p, tanh",
         "from vaelib.engine.pointers import pointer",
         "def kernel(args):",

@@ -78,18 +78,11 @@ def _scan(step: Step) -> Callable:
 
     # Loading the linker switches JAX to 64 bits for the whole process. Switch it back.
     x64 = jax.config.jax_enable_x64
-    inputs = [*step.held.values(), *step.fed.values()]
-    graph = function(inputs, [*step.updates.values(), *step.outputs], linker="jax").vm.jit_fn
+    graph = function(step.inputs, step.results, linker="jax").vm.jit_fn
     jax.config.update("jax_enable_x64", x64)
 
     def scan(state: dict, feeds: dict, tables: dict) -> tuple:
-        def one(state: dict, fed: dict) -> tuple:
-            fed = fed | {name: table[fed[name]] for name, table in tables.items()}
-            results = graph(*(state[name] for name in step.held), *(fed[name] for name in step.fed))
-            return state | dict(zip(step.updates, results, strict=False)), results[
-                len(step.updates) :
-            ]
-
+        one = functools.partial(step.apply, graph, tables=tables)
         state, outputs = jax.lax.scan(one, state, feeds)
         finite = [jax.numpy.isfinite(array).all() for array in [*state.values(), *outputs]]
         return state, outputs, jax.numpy.stack(finite).all()

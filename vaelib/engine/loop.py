@@ -1,6 +1,6 @@
 """What the rest of the library asks of a device: repeat one graph many times in one call."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
@@ -21,11 +21,30 @@ class Step:
     updates: dict[str, Tensor]  # The next value of those held inputs that change.
     outputs: list[Tensor]  # Each is one number a step, or one a row.
 
+    @property
+    def inputs(self) -> list[Tensor]:
+        return [*self.held.values(), *self.fed.values()]
+
+    @property
+    def results(self) -> list[Tensor]:
+        return [*self.updates.values(), *self.outputs]
+
+    def apply(self, graph: Callable, held: dict, fed: dict, tables: Arrays) -> tuple[dict, list]:
+        """Take one step with a function from `inputs` to `results`: the next state, and outputs."""
+        values = held | fed | {name: table[fed[name]] for name, table in tables.items()}
+        results = graph(*(values[name] for name in (*self.held, *self.fed)))
+        return held | dict(zip(self.updates, results, strict=False)), results[len(self.updates) :]
+
 
 class Result(NamedTuple):
     updated: Arrays  # The last value of each held input that changes.
     outputs: list[np.ndarray]  # Each output's values, end to end.
     finite: bool  # Whether all of those are free of NaN and infinities.
+
+
+def finished(updated: Arrays, outputs: list[np.ndarray]) -> Result:
+    arrays = [*outputs, *updated.values()]
+    return Result(updated, outputs, all(np.isfinite(array).all() for array in arrays))
 
 
 class Loop(Protocol):
@@ -35,17 +54,3 @@ class Loop(Protocol):
         A feed has the values of all steps, end to end. For an input that has a table, it has
         row numbers in that table.
         """
-
-
-def make_loop(step: Step, tables: Arrays, device: str = "cpu") -> Loop:
-    """Compile `step` for a device. `tables` holds the data that fed inputs draw their rows from."""
-    # Imported here so that Numba and JAX load only when they are needed.
-    if device == "cpu":
-        from .cpu import CpuLoop
-
-        return CpuLoop(step, tables)
-    if device == "gpu":
-        from .gpu import JaxLoop
-
-        return JaxLoop(step, tables)
-    raise ValueError(f"device must be 'cpu' or 'gpu', not {device!r}.")

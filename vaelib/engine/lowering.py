@@ -44,7 +44,7 @@ class Lowering:
             shape = tuple((name, axis) for axis in range(variable.ndim))
             self._views[variable] = self._new("input", name, (), shape)
             self.inputs[name] = self._views[variable].value
-        for variable in in_order([*step.updates.values(), *step.outputs], _parents):
+        for variable in in_order(step.results, _parents):
             if variable not in self._views:
                 self._views[variable] = self._lower(variable)
         self.updates = {name: self._whole(self._views[new]) for name, new in step.updates.items()}
@@ -58,21 +58,23 @@ class Lowering:
         """A value that really has one number for each place in `shape`."""
         shape = view.shape if shape is None else shape
         stored = view.shape if view.value.shape else (None,) * len(shape)
-        if view.transposed:
-            raise NotImplementedError("The compiled loop can transpose only inside a dot product.")
+        if view.transposed or view.value.kind == "shape":
+            raise NotImplementedError("The compiled loop cannot store a transpose or a shape.")
         if [n is None for n in stored] == [n is None for n in shape]:
             return view.value
         return self._new("spread", (shape, stored), (view.value,), shape).value
 
     def _lower(self, variable: Tensor) -> View:
         if variable.owner is None:
+            if getattr(variable, "data", None) is None or variable.data.size != 1:
+                raise NotImplementedError(f"The compiled loop has no rule for {variable}.")
             number = self._new("constant", float(variable.data.item()), (), ())
             return View(number.value, (None,) * variable.data.ndim)
         op = variable.owner.op
         views = [self._views[parent] for parent in variable.owner.inputs]
         first = views[0]
         match type(op).__name__:
-            case "Elemwise":
+            case "Elemwise" if not _truncates(variable):
                 return self._elementwise(type(op.scalar_op).__name__, views)
             case "DimShuffle":
                 shape = tuple(None if axis == "x" else first.shape[axis] for axis in op.new_order)
@@ -94,6 +96,8 @@ class Lowering:
         raise NotImplementedError(f"The compiled loop has no rule for {op}.")
 
     def _elementwise(self, name: str, views: list[View]) -> View:
+        if name != "Cast" and any(view.value.kind == "shape" for view in views):
+            raise NotImplementedError("The compiled loop does no arithmetic on a whole shape.")
         lengths = zip(*(view.shape for view in views), strict=True)
         shape = tuple(next(filter(None, axis), None) for axis in lengths)
         operands = tuple(self._whole(v, shape) if v.value.shape else v.value for v in views)
@@ -102,6 +106,11 @@ class Lowering:
             return View(operands[-1], shape)
         stored = shape if any(operand.shape for operand in operands) else ()
         return View(self._new("elementwise", name, operands, stored).value, shape)
+
+
+def _truncates(variable: Tensor) -> bool:
+    casts = type(variable.owner.op.scalar_op).__name__ == "Cast"
+    return casts and not variable.dtype.startswith("float")
 
 
 def _parents(variable: Tensor) -> list[Tensor]:

@@ -3,8 +3,9 @@
 from typing import Any
 
 from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
+from numba import extending, types
+
+intrinsic: Any = extending.intrinsic  # It supplies the first argument itself.
 
 
 @intrinsic
