@@ -95,7 +95,7 @@ class Environment:
         install += ["-c", f"requirements/pinned{self.suffix}.txt"] if pinned else []
         install += ["--no-index", "--find-links", wheels.resolve().as_uri()] if wheels else []
         self.run(install, "Look at the network, the free disk space and any folder of wheels.")
-        self.run(["vaelib", "warm"], "`python start.py check` looks for the cause.")
+        self.run(["vaelib", "warm"], f'For the cause, run: "{self.python}" -m vaelib check')
         stamp.write_text(wanted)
 
     def run(self, module: list, advice: str) -> None:
@@ -132,9 +132,7 @@ def main() -> None:
         extra.append("--allow-root")  # Containers often have no other user.
 
     environment = Environment(options.theano)
-    # A set-up that keeps failing is just what `check` is for.
-    if command != "check" or not environment.version():
-        environment.set_up(options.pinned, options.wheels)
+    environment.set_up(options.pinned, options.wheels)
     if command != "setup":
         environment.hand_over(COMMANDS[command] + extra)
     print("The course is set up.")

@@ -8,6 +8,7 @@ import sys
 import textwrap
 from pathlib import Path
 
+import numba
 import pytest
 
 from vaelib import widgets
@@ -45,6 +46,13 @@ def test_a_damaged_cache_heals_itself(odd_cache, monkeypatch, pattern, kept):
     os.truncate(victim, int(kept * victim.stat().st_size))
     assert not load_afresh(monkeypatch)
     assert load_afresh(monkeypatch)
+
+
+def test_numbas_own_cache_folder_is_left_alone(odd_cache, tmp_path, monkeypatch):
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path / "numba"))
+    load_afresh(monkeypatch)
+    assert [*odd_cache.rglob("*.nbc")]
+    assert str(tmp_path / "numba") == numba.config.CACHE_DIR
 
 
 def test_a_kill_in_mid_compile_with_no_home_and_no_compiler_does_no_harm(odd_cache, monkeypatch):
@@ -94,6 +102,22 @@ def test_notebooks_explains_a_folder_that_it_cannot_make(tmp_path, capsys):
     assert main(["notebooks", str(tmp_path / "taken")]) == 1
     assert "taken" in capsys.readouterr().err
     assert (tmp_path / "taken").read_text() == "mine"
+
+
+def test_after_warming_the_usual_models_need_no_other_kernel():
+    code = """
+        from vaelib import VAE, datasets, elbo, fit, original
+        from vaelib.course import warm
+        from vaelib.engine import cache
+        warm.warm()
+        before = set(cache._loaded)
+        x, vae = datasets.semicircle(1000, seed=0), VAE(2, 1, seed=0)
+        fit(vae, x, seed=0)
+        elbo(vae, x)
+        elbo(original.replay(epochs=1).vae, x)
+        assert set(cache._loaded) == before
+    """
+    subprocess.run([sys.executable, "-c", textwrap.dedent(code)], cwd=files.ROOT, check=True)
 
 
 def test_check_passes_here(capsys):

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from tqdm import tqdm
 
-from .. import VAE, elbo, fit, log_likelihood, original
+from .. import VAE, elbo, fit, log_likelihood
 from ..engine import cache
 from ..optimizers import OPTIMIZERS
 
@@ -20,9 +20,10 @@ NETWORKS: list[dict[str, Any]] = [
     {"hidden": (2,)},
     {"hidden": (2, 2)},
     {"hidden": (2, 2), "activation": "relu"},
-    {"hidden": (2, 2), "activation": ("tanh", "linear")},
 ]
+ORIGINAL: dict[str, Any] = {"hidden": (2, 2), "activation": ("tanh", "linear")}
 KINDS = [network | decoder for network in NETWORKS for decoder in DECODERS]
+KINDS += [ORIGINAL, ORIGINAL | {"dtype": "float64"}, {"hidden": (2,), "dtype": "float64"}]
 
 
 def warm() -> None:
@@ -30,11 +31,11 @@ def warm() -> None:
     x = np.random.default_rng(0).random((8, 2))
     # The bar stands in for each compile's own notice.
     with contextlib.redirect_stdout(io.StringIO()):
-        original.replay(epochs=1)
         for kind in tqdm(KINDS, unit="model", leave=False, disable=None):
-            vae = VAE(2, 1, seed=0, **kind)
             for optimizer in OPTIMIZERS:
-                fit(vae, x, epochs=1, optimizer=optimizer, starts=1, seed=0)
+                vae = VAE(2, 1, seed=0, **kind)
+                # Sketching a start has a graph of its own, and needs more than one start.
+                fit(vae, x, epochs=1, optimizer=optimizer, starts=2, sketch=True, seed=0)
             elbo(vae, x, samples=1)
             log_likelihood(vae, x, samples=1)
     # Matplotlib lists the system's fonts once, before its first text.

@@ -60,7 +60,13 @@ def _compile(kernel: Kernel, fresh: bool) -> Any:
     fastmath = {"contract", "reassoc"} if name.startswith("sum") else {"contract"}
     signature = numba.types.void(numba.types.CPointer(numba.types.int64))
     compiler = numba.cfunc(signature, cache=True, fastmath=fastmath, error_model="numpy")
-    compiled = compiler(getattr(module, name))
+    # NUMBA_CACHE_DIR would move the compiled code out of the seal's reach.
+    config: Any = numba.config
+    elsewhere, config.CACHE_DIR = config.CACHE_DIR, ""
+    try:
+        compiled = compiler(getattr(module, name))
+    finally:
+        config.CACHE_DIR = elsewhere
     if not compiled.cache_hits:
         (home / "seal").write_bytes(_digest(home))
     return compiled
