@@ -80,7 +80,7 @@ def race(case: Case, path: Path, contenders: list[Contender], rounds: int) -> bo
     for _ in range(rounds + 1):
         for contender in contenders:
             results[contender.name].append(contender.time(case, path))
-            time.sleep(0.2)  # Let its threads stop spinning.
+            time.sleep(0.15)  # Let its threads stop spinning.
     for contender in contenders:
         contender.close()
     seconds = {name: statistics.median(s for s, _ in runs[1:]) for name, runs in results.items()}
