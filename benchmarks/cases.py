@@ -52,14 +52,14 @@ WIDE = [
     _table("`fit`, width 128", hidden=(128, 128), epochs=4, rate=0.001),
     _table("`fit`, width 512", hidden=(512, 512), epochs=1, rate=0.0003),
     _table(
-        "`fit`, width 512, batches of 1", hidden=(512, 512), rows=500, batch=1, epochs=1, rate=1e-4
+        "`fit`, width 512, batches of 1", hidden=(512, 512), rows=500, batch=1, epochs=1, rate=1e-5
     ),
     _table(
         "`fit`, width 512, batches of 2,000", hidden=(512, 512), batch=2000, epochs=2, rate=3e-4
     ),
     _table("`fit`, 3,072 features", features=3072, hidden=(256,), rows=5000, epochs=2, rate=3e-4),
     *(
-        _table(f"`fit`, {f}", activation=f)
+        _table(f"`fit`, {f}", activation=f, rate=0.01, epochs=20)
         for f in ("tanh", "relu", "sigmoid", "softplus", "linear")
     ),
     *(

@@ -1,12 +1,15 @@
 """The compiled loop against the library's own evaluation, finite differences and NumPy."""
 
+import threading
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from threadpoolctl import threadpool_info
 
 from vaelib import VAE, elbo, fit
-from vaelib.engine import Step, T, cache, function, grad, make_loop, symbol
+from vaelib.engine import Step, T, cache, crew, function, grad, make_loop, plan, symbol
 from vaelib.engine.cpu import CpuLoop
 from vaelib.engine.plain import PlainLoop
 from vaelib.step import empty_memory, steady_feeds, training_step
@@ -165,3 +168,21 @@ def test_a_graph_that_cannot_be_compiled_runs_plainly_and_says_so(formula, expec
         loop.run({}, {"x": np.array([[1.5, 1.5], [3.5, 3.5]])}, np.array([2])).outputs[0]
         == expected
     )
+
+
+@pytest.mark.parametrize("threads", [2, 3])
+@pytest.mark.parametrize(("kind", "batch"), [("default", 37), ("bernoulli", 700), ("column", 1)])
+def test_a_step_shared_between_threads_gives_the_same_result(monkeypatch, threads, kind, batch):
+    def train():
+        vae = model(kind, 21, 3, 45, "float32")
+        x = np.random.default_rng(0).random((2 * batch + 5, 21))
+        fit(vae, x, epochs=2, batch_size=batch, learning_rate=1e-3, starts=1, seed=0)
+        return np.r_[vae.reconstruct(x).ravel(), elbo(vae, x, samples=2)]
+
+    expected, before = train(), (threading.active_count(), threadpool_info())
+    monkeypatch.setattr(crew, "size", lambda: threads)
+    monkeypatch.setattr(plan, "SMALL_STEP", 0)
+    monkeypatch.setattr(plan, "SHARE", 1)
+    np.testing.assert_allclose(train(), expected, rtol=1e-4, atol=1e-4)
+    assert threading.active_count() <= before[0]
+    assert threadpool_info() == before[1]

@@ -3,6 +3,7 @@
 import csv
 
 import matplotlib.pyplot as plt
+import ipywidgets
 import numpy as np
 import pandas as pd
 import pytest
@@ -120,6 +121,10 @@ def test_upload_takes_both_generations_of_ipywidgets():
     upload._receive({"old.csv": {"content": b"x\n1\n"}})
     assert read_table(upload.file)["x"].tolist() == [1]
     file = {"name": "<b>.csv", "type": "", "size": 4, "last_modified": 0}
-    upload.button.set_state({"value": [{**file, "content": memoryview(b"x\n2\n")}]})
+    files = [{**file, "content": memoryview(b"x\n2\n")}]
+    if ipywidgets.__version__ >= "8":
+        upload.button.set_state({"value": files})
+    else:
+        upload._receive(files)
     assert read_table(upload.file)["x"].tolist() == read_table(upload.file)["x"].tolist() == [2]
     assert "&lt;b&gt;.csv" in upload.status.value

@@ -30,7 +30,14 @@ def column_names(x: Any) -> tuple[str, ...] | None:
     return tuple(map(str, x.columns)) if hasattr(x, "columns") else None
 
 
-def rows(name: str, x: Any, width: int, columns: tuple[str, ...] | None = None) -> np.ndarray:
+def rows(
+    name: str,
+    x: Any,
+    width: int,
+    columns: tuple[str, ...] | None = None,
+    *,
+    bernoulli: bool = False,
+) -> np.ndarray:
     """`x` as a finite float matrix. A DataFrame's columns are matched to `columns` by name."""
     names = column_names(x)
     array = _numbers(name, x)
@@ -47,13 +54,19 @@ def rows(name: str, x: Any, width: int, columns: tuple[str, ...] | None = None) 
         if sorted(names) != sorted(columns) or len(set(names)) < width:
             raise ValueError(f"The model knows the columns {columns}, but {name} has {names}.")
         array, names = array[:, [names.index(column) for column in columns]], columns
-    if not np.isfinite(array).all():
+    low, high = array.min(), array.max()
+    if not (np.isfinite(low) and np.isfinite(high)):
         bad = np.argwhere(~np.isfinite(array))
         row, column = bad[0]
         raise ValueError(
             f"{name} has NaN (missing) or infinite values in {len(set(bad[:, 0]))} of its rows, "
             f"first in row {row}, column {names[column] if names else column}. "
             "Drop those rows or fill them in."
+        )
+    if bernoulli and not 0 <= low <= high <= 1:
+        raise ValueError(
+            f"Bernoulli data must lie in [0, 1], but {name} runs from {low:g} to {high:g}. "
+            "For images, divide by 255."
         )
     return array
 
@@ -68,6 +81,8 @@ def _numbers(name: str, x: Any) -> np.ndarray:
         array = np.ma.filled(x.astype(float), np.nan) if np.ma.isMaskedArray(x) else np.asarray(x)
         if array.dtype.kind not in "biufO":
             raise TypeError(f"it holds {array.dtype}")
-        return array if array.dtype == np.float32 else array.astype(np.float64, copy=False)
+        # Float32 holds booleans and small integers exactly, in half the memory.
+        fits = np.can_cast(array.dtype, np.float32)
+        return array.astype(np.float32 if fits else np.float64, copy=False)
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name} must be rows of real numbers: {error}") from None

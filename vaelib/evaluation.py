@@ -80,15 +80,17 @@ def _draws(
     samples, rng = checks.whole("samples", samples), np.random.default_rng(seed)
     loop = make_loop(_scoring_step(vae.networks, term, vae.dtype), {})
     weights = vae.weights
-    for part in blocks(len(rows), 1, 512):
+    mu, sd = queries.ask("posterior", vae.networks, weights, rows)
+    # A step's values should stay in cache. A power of two would crowd them into one part of it.
+    size = 2000 if max(vae.n_features, vae.n_latent, *vae.hidden) <= 32 else 400
+    for part in blocks(len(rows), 1, size):
         x = rows[part]
-        mu, sd = queries.ask("posterior", vae.networks, weights, x)
-        held = {"x": x, "mu": mu, "log_var": 2 * np.log(sd)}
+        held = {"x": x, "mu": mu[part], "log_var": 2 * np.log(sd[part])}
         # A few rows would leave the vector registers empty, so repeat them within each step.
-        copies = min(512 // len(x), samples)
+        copies = min(size // len(x), samples)
         held = weights | {name: np.tile(value, (copies, 1)) for name, value in held.items()}
         steps, left = -(-samples // copies), samples
-        for some in blocks(steps, 512 * vae.n_latent, 2**20):
+        for some in blocks(steps, size * vae.n_latent, 2**20):
             sizes = np.full(some.stop - some.start, copies * len(x))
             eps = rng.standard_normal((sizes.sum(), vae.n_latent), np.float32)
             values = loop.run(held, {"eps": eps}, sizes).outputs[0].reshape(-1, len(x))[:left]

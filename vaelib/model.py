@@ -98,13 +98,8 @@ class VAE:
 
     def check(self, x: Any) -> np.ndarray:
         """`x` as a matrix, or a ValueError that says why this model cannot take it."""
-        x = checks.rows("x", x, self.n_features, self.columns)
-        if self.likelihood == "bernoulli" and not 0 <= x.min() <= x.max() <= 1:
-            raise ValueError(
-                f"Bernoulli data must lie in [0, 1], but x runs from {x.min():g} to {x.max():g}. "
-                "For images, divide by 255."
-            )
-        return x
+        bernoulli = self.likelihood == "bernoulli"
+        return checks.rows("x", x, self.n_features, self.columns, bernoulli=bernoulli)
 
     def prepare(self, x: Any) -> np.ndarray:
         """`x`, checked and in the model's units."""
@@ -112,17 +107,17 @@ class VAE:
 
     def encode(self, x: Any) -> tuple[np.ndarray, np.ndarray]:
         """The mean and standard deviation of q(z|x)."""
-        mu, sd = queries.ask("posterior", self.networks, self.weights, self.prepare(x))
-        return mu.astype(np.float64), sd.astype(np.float64)
+        mu, sd = self._ask("posterior", self.prepare(x))
+        return mu, sd
 
     def decode(self, z: Any) -> np.ndarray:
         """The mean of p(x|z)."""
-        return self.scaling.to_user(self._decoder("mean", z)[0])
+        return self._ask("mean", checks.rows("z", z, self.n_latent))[0]
 
     def observation(self, z: Any) -> tuple[np.ndarray, np.ndarray]:
         """The mean and standard deviation of p(x|z)."""
-        mean, sd = self._decoder("observation", z)
-        return self.scaling.to_user(mean), sd * self.scaling.spread
+        mean, sd = self._ask("observation", checks.rows("z", z, self.n_latent))
+        return mean, sd
 
     def reconstruct(self, x: Any) -> np.ndarray:
         """The decoder's mean at the posterior's mean."""
@@ -132,17 +127,13 @@ class VAE:
         """New rows: a code from the prior, then a draw from p(x|z), noise and all."""
         rng = np.random.default_rng(seed)
         z = rng.standard_normal((checks.whole("n", n), self.n_latent))
-        if self.likelihood == "bernoulli":
-            return (rng.random((n, self.n_features)) < self.decode(z)).astype(np.float64)
-        mean, sd = self.observation(z)
-        return mean + sd * rng.standard_normal(mean.shape)
+        return self._ask("sample", z, rng)[0]
 
     def copy(self) -> "VAE":
         return copy.deepcopy(self)
 
-    def _decoder(self, question: str, z: Any) -> list[np.ndarray]:
-        z = checks.rows("z", z, self.n_latent).astype(self.dtype)
-        return queries.ask(question, self.networks, self.weights, z)
+    def _ask(self, question: str, rows: np.ndarray, rng: Any = None) -> list[np.ndarray]:
+        return queries.ask(question, self.networks, self.weights, rows, self.scaling, rng)
 
     def __repr__(self) -> str:
         sizes = f"n_features={self.n_features}, n_latent={self.n_latent}, hidden={self.hidden}"

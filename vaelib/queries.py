@@ -2,31 +2,59 @@
 
 import functools
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from .engine import T, Tensor, function, symbol
 from .layers import sigmoid
 from .networks import Networks, Weights
-from .scaling import blocks
+from .scaling import Scaling, blocks
 
 
-def ask(question: str, networks: Networks, weights: Weights, rows: np.ndarray) -> list[np.ndarray]:
-    """The "posterior" of data rows, or the "observation" or only its "mean" for rows of codes."""
-    names, answer = _function(question, networks, rows.dtype.name)
+def ask(
+    question: str,
+    networks: Networks,
+    weights: Weights,
+    rows: np.ndarray,
+    units: Scaling | None = None,
+    rng: Any = None,
+) -> list[np.ndarray]:
+    """The "posterior" of data rows; or for codes, the "observation", its "mean" or a "sample".
+
+    A posterior or an observation is a mean and a standard deviation. The decoder's are in `units`.
+    """
+    dtype = weights["log_floor"].dtype
+    names, answer = _function(question, networks, dtype.name)
     values = [weights[name] for name in names]
-    width = max(max(value.shape, default=1) for value in values)
+    chances = networks.likelihood == "bernoulli" and question != "posterior"
+    width = len(weights["encoder.mu.b" if question == "posterior" else "log_floor"])
+    count = 2 if question in ("posterior", "observation") else 1
+    # An offset or a unit may need float64. Chances have neither, and images are large.
+    results = [np.empty((len(rows), width), dtype if chances else float) for _ in range(count)]
     # Small blocks stay in cache, but a wide layer's product needs a few hundred rows to be quick.
-    parts = blocks(len(rows), min(width, 128), 2**16)
-    answers = zip(*(answer(rows[part], *values) for part in parts), strict=True)
-    return [np.concatenate(pieces) for pieces in answers]
+    widest = max(max(value.shape, default=1) for value in values)
+    for part in blocks(len(rows), min(widest, 128), 2**16):
+        noise = []
+        if question == "sample":
+            draw = rng.random if chances else rng.standard_normal
+            noise = [draw((part.stop - part.start, width), dtype)]
+        pieces = answer(rows[part].astype(dtype, copy=False), *noise, *values)
+        for result, piece in zip(results, pieces, strict=True):
+            result[part] = piece
+        if units and question != "posterior" and not chances:
+            units.to_user(*(result[part] for result in results))
+    return results
 
 
 @functools.cache
 def _function(question: str, networks: Networks, dtype: str) -> tuple[list[str], Callable]:
-    w, rows = networks.symbols(dtype), symbol("rows", 2, dtype)
-    outputs = _mean_and_sd(networks, w, rows, question == "posterior")
-    return list(w), function([rows, *w.values()], outputs[:1] if question == "mean" else outputs)
+    w, rows, noise = networks.symbols(dtype), symbol("rows", 2, dtype), symbol("noise", 2, dtype)
+    mean, sd = _mean_and_sd(networks, w, rows, question == "posterior")
+    if question == "sample":
+        draw = noise < mean if networks.likelihood == "bernoulli" else mean + sd * noise
+        return list(w), function([rows, noise, *w.values()], [draw])
+    return list(w), function([rows, *w.values()], [mean] if question == "mean" else [mean, sd])
 
 
 def _mean_and_sd(networks: Networks, w: Weights, rows: Tensor, encoder: bool) -> list[Tensor]:
@@ -34,5 +62,4 @@ def _mean_and_sd(networks: Networks, w: Weights, rows: Tensor, encoder: bool) ->
         p = sigmoid(*networks.observation(w, rows))
         return [p, T.sqrt(p * (1 - p))]
     mu, log_var = (networks.posterior if encoder else networks.observation)(w, rows)
-    sd = T.exp(0.5 * log_var)
-    return [mu, sd if sd.ndim == 2 else sd + 0 * mu]
+    return [mu, T.exp(0.5 * log_var)]

@@ -22,6 +22,8 @@ class Scaling:
     @classmethod
     def measure(cls, x: np.ndarray, *, scale: bool, floor: bool, shared: bool) -> "Scaling":
         """With `shared`, all columns get one spread and floor, so one variance stays one."""
+        if not (scale or floor):
+            return cls.none(x.shape[1])
         centre, sd = _moments(x)
         constant = sd == 0
         # A constant has no unit. Make it thin, with a floor as wide: there is nothing to learn.
@@ -48,10 +50,12 @@ class Scaling:
             np.divide(x[part] - self.centre, self.spread, out=out[part], casting="same_kind")
         return out
 
-    def to_user(self, x: np.ndarray) -> np.ndarray:
-        out = x * self.spread
-        out += self.centre
-        return out
+    def to_user(self, mean: np.ndarray, sd: np.ndarray | None = None) -> None:
+        """Convert in place. NumPy is slow along short rows, so those go column by column."""
+        for j in range(len(self.spread)) if len(self.spread) < 8 else [slice(None)]:
+            mean[:, j] = mean[:, j] * self.spread[j] + self.centre[j]
+            if sd is not None:
+                sd[:, j] *= self.spread[j]
 
 
 def blocks(n_rows: int, width: int, numbers: int = 2**18) -> list[slice]:
@@ -74,12 +78,13 @@ def _moments(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _steps(x: np.ndarray, sd: np.ndarray) -> np.ndarray:
-    """How coarsely each column was recorded, judged from at most 4,000 rows.
+    """How coarsely each column was recorded, judged from a sample of a long table.
 
     That is the usual gap between its distinct values. But a value that many rows share, such as
     an amount of zero, counts as a step too: of its share of the rows, in standard deviations.
     """
-    sample = x[np.random.default_rng(0).choice(len(x), 4000, False)] if len(x) > 4000 else x
+    size = min(max(1_000_000 // len(sd), 500), 4000, len(x))
+    sample = x[np.random.default_rng(0).choice(len(x), size, replace=False)]
     steps = np.zeros(len(sd))
     for j, column in enumerate(np.sort(sample.T.copy())):
         starts = np.flatnonzero(np.r_[True, column[1:] != column[:-1], True])

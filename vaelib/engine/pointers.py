@@ -1,4 +1,4 @@
-"""Two things that compiled kernels need and Python cannot say: use an address, and call one."""
+"""What compiled kernels need and Python cannot say: use an address, call one, and share one."""
 
 from typing import Any
 
@@ -34,3 +34,25 @@ def call(typing: Any, address: Any, pointers: Any) -> tuple:
         return context.get_dummy_value()
 
     return types.void(address, pointers), emit
+
+
+@intrinsic
+def peek(typing: Any, address: Any) -> tuple:
+    """Read an integer that another thread may be writing."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        place = builder.inttoptr(args[0], ir.IntType(64).as_pointer())
+        return builder.load_atomic(place, "seq_cst", 8)
+
+    return types.int64(address), emit
+
+
+@intrinsic
+def swap(typing: Any, address: Any, expected: Any, new: Any) -> tuple:
+    """Atomically replace an integer if it is the expected one, and say whether it was."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        place = builder.inttoptr(args[0], ir.IntType(64).as_pointer())
+        return builder.extract_value(builder.cmpxchg(place, args[1], args[2], "seq_cst"), 1)
+
+    return types.boolean(types.int64, types.int64, types.int64), emit

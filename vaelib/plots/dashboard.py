@@ -58,7 +58,8 @@ class Dashboard:
     """Draws scenes as pixels. Axes and text are slow, so they are redrawn only if they change."""
 
     def __init__(self) -> None:
-        self.figure = Figure((WIDTH / 100, HEIGHT / 100), dpi=100, facecolor="white", layout="none")
+        self.figure = Figure((WIDTH / 100, HEIGHT / 100), dpi=100, facecolor="white")
+        self.figure.set_layout_engine("none")
         self._canvas = FigureCanvasAgg(self.figure)
         self._framing: tuple = ()
         self._moving: list[Any] = []

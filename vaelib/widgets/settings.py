@@ -34,9 +34,13 @@ class Settings:
 
     @property
     def training(self) -> dict[str, Any]:
-        """The keywords for `fit` or `Run`. On a constant schedule, the slider's rate is in use."""
+        """The keywords for `fit` or `Run`.
+
+        On a constant schedule the slider's rate is in use. A sketch would leave little to watch.
+        """
         live = {name: getattr(self, name) for name in LIVE}
-        return live | {"optimizer": self.optimizer, "schedule": "constant", "seed": self.seed}
+        fixed = {"schedule": "constant", "sketch": False, "seed": self.seed}
+        return live | {"optimizer": self.optimizer} | fixed
 
 
 def as_code(settings: Settings, changes: Mapping[int, Mapping[str, float]]) -> str:

@@ -49,7 +49,7 @@ class TrainingPanel(Panel):
         )
         vae, divergence = VAE(n_features=2, n_latent=1, seed=self._seed), ""
         try:
-            history = fit(vae, self.x, **values, seed=self._seed, progress=False)
+            history = fit(vae, self.x, **values, seed=self._seed, sketch=False, progress=False)
         except DivergenceError as error:
             history, divergence = error.history, str(error)
         self._tried.add(values["optimizer"])
