@@ -2,8 +2,8 @@
 
 import csv
 
-import matplotlib.pyplot as plt
 import ipywidgets
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
