@@ -2,6 +2,7 @@ import datetime
 import io
 import warnings
 import zipfile
+from unittest import mock
 
 import numpy as np
 import openpyxl
@@ -52,6 +53,10 @@ def values(table):
         "x,y\n(cm),(kg)\n" + ROWS,
         "x,y\n,kg\n" + ROWS,
         "x,y\n1.5,2\nx,y\n3.25,4\n5,7\n",
+        "x,y,\n" + ROWS,
+        "| x | y |\n|:--|--:|\n| 1.5 | 2 |\n| 3.25 | 4 |\n| 5 | 7 |\n",
+        "======\nx    y\n------\n1.5  2\n3.25 4\n5    7\n------\n",
+        "x    y\n---  ---\n1.5  2\n3.25 4\n5    7\n",
         "x,y\n$1.50,2 kg\n$3.25,4 kg\n$5.00,7 kg\n",
     ],
 )
@@ -92,6 +97,9 @@ def test_forms_of_one_table(text):
         ('a,b\n"1,234",2.5-\n"12,34,567",5%\n', {"a": [1234, 1234567], "b": [-2.5, 5]}),
         ("d,x\n01.02.2020,1\n2020-01-03,2\n", {"d": ["01.02.2020", "2020-01-03"], "x": [1, 2]}),
         ("name,x\nAda,1\nZoe,\n", {"name": ["Ada", "Zoe"], "x": [1, None]}),
+        ("state,x\nND,1\nSD,2\n", {"state": ["ND", "SD"], "x": [1, 2]}),
+        ("% fat,age\n1,2\n", {"% fat": [1], "age": [2]}),
+        ("# of pets,age\n1,2\n", {"# of pets": [1], "age": [2]}),
         ("$x_$,<b>,=1+1\n1,2,5\n", {"$x_$": [1], "<b>": [2], "=1+1": [5]}),
     ],
 )
@@ -104,6 +112,13 @@ def test_names_and_types(text, expected):
     [
         ("x,y\n" + ROWS + "\nSource: a survey, 2020\n", "line 6.*footer=0", XY),
         ("x,y\n" + ROWS + "Total,13\n", "line 5.*footer=0", XY),
+        ("n,x\na,1\nMean,1\nSD,0\nMax,1\n", "lines 3, 4, 5.*footer=0", {"n": ["a"], "x": [1]}),
+        ("x,y\nHow tall are you?,Age?\nQID1,QID2\n" + ROWS, "lines 2, 3.*header=", XY),
+        (
+            "400,402.5,450\n1,2,3\n2,1,4\n3,5,1\n",
+            "header=None",
+            {"400": [1, 2, 3], "402.5": [2, 1, 5], "450": [3, 4, 1]},
+        ),
         ("Gain,20\nOffset,3\nx,y\n" + ROWS, "lines 1, 2.*header=", XY),
         ("x,y\nlength,count\n" + ROWS, "line 2.*header=", XY),
         ("0,1\n0.5,2.5\n0.1,0.3\n", "header=None", {"0": [0.5, 0.1], "1": [2.5, 0.3]}),
@@ -161,6 +176,8 @@ def test_a_refusal_names_the_argument_that_settles_it(text, message, remedy, exp
         ('x,y\n1,2\n3,"4\n5,6\n', "line 3 opens a quote"),
         ("x,y\n1,5,2,5\n3,1,4,2\n", "2 names.*4 cells"),
         (b"\x89PNG\r\n\x1a\n\0\0\0", "neither text nor"),
+        ("\n<!DOCTYPE html>\n<p>a, b</p>\n<p>1, 2</p>\n", "web page"),
+        ('[{"a":1,"b":2},\n{"a":3,"b":4}]', "JSON"),
         (b"PK\x03\x04 cut short", "cannot be opened"),
         (",".join("1" * 20_001), "20,000 columns"),
     ],
@@ -259,13 +276,14 @@ def test_what_pandas_writes_comes_back(rows, marks, end):
 
 def long_table(late, sep=","):
     rows = [f"{i},{i / 8},w{i % 3},{i % 7}" for i in range(400)]
-    return "\n".join(["Title", "n,x,word,k", *rows, late, "1,2.5,z,3"]).replace(",", sep)
+    rows.insert(350, late)
+    return "\n".join(["Title", "n,x,word,k", *rows]).replace(",", sep)
 
 
-def outcome(text):
+def outcome(text, **options):
     try:
         with warnings.catch_warnings(action="ignore", category=TableWarning):
-            table = read(text)
+            table = read(text, **options)
     except TableError as error:
         return str(error)
     return values(table), list(table.dtypes), table.attrs["notes"]
@@ -287,7 +305,34 @@ def test_long_files_are_read_as_short_ones_are(monkeypatch, late, sep):
     assert quick == outcome(long_table(late, sep))
 
 
-def test_a_long_regular_file_is_left_to_pandas(monkeypatch):
+ODD_LINES = [
+    *["", " ", ",,,", "# a, b", "% 1,2,a,3", "n,x,word,k", "-----", "---,---,---,---", "1,2"],
+    *["1,-,a,3", "1,2,a,1.000", "007,2,a,3", '1,2,"a,b",3', '1,2,5" by 3",3', "Total,1,,2"],
+    *["Source: us", "1,2,a,3,", "#N/A,2,é,3", '1,"2,5",a,3', "1,True,a,3", "1,2,a,3 "],
+]
+
+
+@settings(derandomize=True, deadline=None, max_examples=60)
+@given(
+    st.lists(st.tuples(st.sampled_from([2, 200, 350, 399, 500]), st.sampled_from(ODD_LINES))),
+    st.sampled_from(",;\t "),
+    st.sampled_from([{}, {"footer": 0}, {"footer": 40}, {"skip": [3, 340, 900]}]),
+)
+def test_odd_lines_anywhere_in_a_long_file(odd, sep, options):
+    lines = long_table("1,2,a,3").split("\n")
+    for position, line in odd:
+        lines.insert(position, line)
+    text = "\n".join(lines).replace(",", sep)
+    with mock.patch.object(reading, "gather_quickly", return_value=None):
+        careful = outcome(text, **options)
+    assert outcome(text, **options) == careful
+
+
+@pytest.mark.parametrize("late", ["1,NA,a,", "", "# a pause", "n,x,word,k", "1,-,a,3", "1"])
+def test_a_long_file_is_left_to_pandas(monkeypatch, late):
     monkeypatch.delattr(reading, "gather")
-    table = read(long_table("1,NA,a,", ";").replace(".", ","))
-    assert table["x"].sum() == sum(range(400)) / 8 + 2.5
+    text = long_table(late, ";").replace(".", ",") + "\n\nTotal;9975;;"
+    with pytest.warns(TableWarning) as caught:
+        table = read(text)
+    assert "footer: line 405" in str(caught[0].message)
+    assert table["x"].sum() == sum(range(400)) / 8

@@ -54,6 +54,39 @@ def test_the_choice_says_what_it_set_aside(table):
     assert "Incomplete rows set aside: 2" in repr(choice)
 
 
+def test_measurements_are_not_taken_for_identifiers():
+    rng = np.random.default_rng(0)
+    measured = {
+        "population": np.sort(rng.choice(10**6, 30, replace=False)),
+        "heat index": rng.integers(80, 90, 30),
+        "key": rng.integers(0, 12, 30),
+        "paid": rng.choice(900, 30, replace=False),
+    }
+    labels = {
+        "patient": rng.permutation(30) + 101,
+        "ID_student": rng.integers(0, 9, 30),
+        "userid": rng.integers(0, 9, 30),
+        "ticket no": rng.choice(900, 30, replace=False),
+    }
+    choice = choose_columns(pd.DataFrame(measured | labels))
+    assert choice.set_aside == dict.fromkeys(labels, "identifiers")
+    assert list(choose_columns(pd.DataFrame({"cancer_no": [35, 61, 8]})).x) == ["cancer_no"]
+
+
+def test_dates_are_not_turned_into_numbers():
+    table = pd.DataFrame({"day": pd.to_datetime(["2020-01-01", None]), "x": [1.5, 2.5]})
+    with pytest.raises(ValueError, match="'day' holds times"):
+        choose_columns(table, include=["day"])
+
+
+def test_export_keeps_a_named_index_and_refuses_a_workbook_name(tmp_path):
+    means = pd.Series([1.5, 2.5], pd.Index(["a", "b"], name="kind"), name="x")
+    written = pd.read_csv(write_table(means, tmp_path / "means.csv"))
+    assert written.to_dict("list") == {"kind": ["a", "b"], "x": [1.5, 2.5]}
+    with pytest.raises(ValueError, match="writes CSV"):
+        write_table(means, tmp_path / "means.xlsx")
+
+
 def test_the_learner_overrules(table):
     choice = choose_columns(table, include=["row", "zip"], exclude=["mass", "mass again"])
     assert list(choice.x) == ["row", "acid", "income", "zip"]

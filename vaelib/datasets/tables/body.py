@@ -2,26 +2,34 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import numpy as np
 
-from .cells import is_text
+from .cells import is_rule, is_text
 from .header import Layout
 from .records import Record
 from .report import Report, TableError, check_size, on_lines, quoted
 
-Body = tuple[list[np.ndarray], Sequence[int]]  # the columns, and the line of each row
+Body = tuple[list[np.ndarray], np.ndarray]  # the columns, and the line of each row
 
-_SUMMARY = re.compile(
-    r"((grand )?totals?|sum|summe|gesamt|mean|average|avg|median|std|sd)\W*", re.IGNORECASE
-)
+_SUMMARY = re.compile(r"(?i)((grand )?totals?|sum|summe|gesamt|mean|average|avg|median)\W*")
+# These count only below a summary: SD is also South Dakota, and Max a name.
+_STATISTIC = re.compile(r"(?i)(sd|std?\.? ?(dev)?|sem?|var|min(imum)?|max(imum)?|count|n)\W*")
 _REMARK = re.compile(r"[*©(].+|\w[\w ]*: .+|\w+:|(\S+ ){4}.+")
 
 
 def gather(
     rows: Iterable[Record], layout: Layout, footer: int | None, spaced: bool, report: Report
 ) -> Body:
+    """Take every record apart, cell by cell."""
+    kept, lines = sift(rows, layout, footer, spaced, report)
+    return list(np.array(kept, dtype=object).T), np.array(lines)
+
+
+def sift(
+    rows: Iterable[Record], layout: Layout, footer: int | None, spaced: bool, report: Report
+) -> tuple[list[list[str]], list[int]]:
     """Check every record, and account for each one that is not a whole row of data."""
     kept: list[list[str]] = []
     lines: list[int] = []
@@ -33,6 +41,8 @@ def gather(
             aside["empty"].append(line)
         elif layout.is_comment(cells):
             aside["comments"].append(line)
+        elif is_rule(cells):
+            aside["ruled lines"].append(line)
         elif cells == layout.header and layout.count(cells)[1]:
             aside["the header again"].append(line)
         else:
@@ -54,7 +64,7 @@ def gather(
             report.notes.append(f"Set aside as {reason}: {on_lines(found)}.")
     check_size(cells=len(kept) * layout.width)
     _make_regular(kept, lines, layout.width, spaced, report)
-    return list(np.array(kept, dtype=object).T), lines
+    return kept, lines
 
 
 def _make_regular(
@@ -82,8 +92,11 @@ def _make_regular(
 
 def _count_footer(rows: list[list[str]], lines: list[int], layout: Layout) -> int:
     count = 0
-    while count < len(rows) - 1 and is_footer(rows[-1 - count], layout):
-        count += 1
+    for back in range(1, len(rows)):
+        if _is_footer(rows[-back], layout):
+            count = back
+        elif back > count + 6 or not _STATISTIC.fullmatch(next(filter(None, rows[-back]))):
+            break
     # After an empty line, a last few lines without numbers are remarks, whatever they say.
     for index in range(len(rows) - count - 1, max(len(rows) - count - 10, 0), -1):
         if not layout.numeric or layout.count(rows[index])[0] or not is_text(rows[index][0]):
@@ -93,7 +106,7 @@ def _count_footer(rows: list[list[str]], lines: list[int], layout: Layout) -> in
     return count
 
 
-def is_footer(cells: list[str], layout: Layout) -> bool:
+def _is_footer(cells: list[str], layout: Layout) -> bool:
     first = next(filter(None, cells), "")
     if not layout.numeric or not is_text(first):
         return False

@@ -34,6 +34,7 @@ def _spelling(decimal: str, thousands: str) -> re.Pattern[str]:
 _SPELLINGS = {".": _spelling(".", ","), ",": _spelling(",", ".")}
 _PLAIN = {mark: re.compile(rf"-?\d+(?:[{mark}]\d+)?", re.ASCII) for mark in ".,"}
 _EITHER = re.compile(r"-?\d+(?:[.,]\d+)?", re.ASCII)
+_RULE = re.compile(r"|[-=+:_|]{3}[-=+:_| ]*")
 _INFINITY = re.compile(r"[-+]?inf(?:inity)?", re.IGNORECASE)
 
 
@@ -67,6 +68,11 @@ def is_number(cell: str) -> bool:
 def unusual(cells: Iterable[str]) -> Iterator[str]:
     """Pass over the plainest numbers quickly, and yield the cells that need a closer look."""
     return filterfalse(_EITHER.fullmatch, cells)
+
+
+def is_rule(cells: list[str]) -> bool:
+    """Whether a record only draws a line, such as `-----` or Markdown's `|:--|---|`."""
+    return all(map(_RULE.fullmatch, cells)) and sum(map(len, cells)) >= 5
 
 
 def is_text(cell: str) -> bool:

@@ -10,8 +10,11 @@ from numpy.typing import ArrayLike
 
 from .report import quoted, some
 
-_IDENTIFIER = re.compile(r"id|uid|key|index|idx|zip|zipcode|postcode|phone")
-_NUMBERED = re.compile(r"no|nr|num|number|code|row")  # also how counts are named
+_IDENTIFIER = re.compile(
+    r"index|idx|id .+|(.+ )?(identifier|zip|(zip|post|postal) ?code|phone"
+    r"|(u|p|user|customer|patient|subject|student|sample|record|item|movie)?id(num)?)"
+)
+_NUMBERED = re.compile(r"(.+ )?(no|nr|num|number|code|row|key|index|idx)")  # or a measurement
 
 
 @dataclass(frozen=True, repr=False)
@@ -54,6 +57,7 @@ def choose_columns(
     Text, constants, copies, row numbers, identifiers and mostly empty columns are set aside.
     `include` keeps a column in spite of that, and `exclude` sets aside another, such as a label.
     """
+    table = pd.DataFrame(table)
     if not table.columns.is_unique:
         repeated = table.columns[table.columns.duplicated()]
         raise ValueError(f"The table has several columns called {_names(repeated)}. Rename them.")
@@ -96,6 +100,8 @@ def choose_columns(
 
 
 def _as_numbers(name: Hashable, column: pd.Series) -> np.ndarray:
+    if column.dtype.kind in "mM":
+        raise ValueError(f"Column {_names([name])} holds times. Turn it into days or the like.")
     try:
         return pd.to_numeric(column).to_numpy(float, na_value=np.nan)
     except (ValueError, TypeError) as error:
@@ -111,19 +117,21 @@ def _objection(name: str, values: np.ndarray, first: bool) -> str | None:
         return "constant"
     if (present != np.round(present)).any():
         return None
-    words = re.sub(r"([a-z])([A-Z])", r"\1 \2", name).lower()
-    last_word = (re.findall(r"[^\W_]+", words) or [""])[-1]
+    words = " ".join(re.findall(r"[^\W_]+", re.sub(r"([a-z])([A-Z])", r"\1 \2", name).lower()))
     steps = np.diff(present)
     if len(present) >= 5 and (steps == 1).all():
         return "row numbers"
-    if _IDENTIFIER.fullmatch(last_word):
+    if _IDENTIFIER.fullmatch(words):
         return "identifiers"
     distinct = len(pd.unique(present)) / len(present)
     unnamed = re.fullmatch(r"(column |Unnamed: )?\d*", name) is not None
-    if len(present) >= 20 and (first or _NUMBERED.fullmatch(last_word)) and (steps > 0).all():
-        return "row numbers"  # with gaps, as after a filter
-    if distinct == 1 and _NUMBERED.fullmatch(last_word):
-        return "identifiers"
+    if len(present) >= 20 and distinct == 1:  # fewer measurements often differ by chance
+        numbered = _NUMBERED.fullmatch(words) is not None
+        steady = unnamed or np.median(steps) == steps.min()  # unlike a sorted measurement
+        if (steps > 0).all() and (numbered or (first and steady)):
+            return "row numbers"  # with gaps, as after a filter
+        if numbered or np.ptp(present) == len(present) - 1:  # or row numbers, shuffled
+            return "identifiers"
     if first and unnamed and distinct > 0.9 and np.median(present) >= 100_000:
         return "identifiers"
     return None

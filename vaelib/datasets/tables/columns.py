@@ -56,14 +56,15 @@ class Converter:
     sep: str | None  # None for a workbook
     decimal: str | None
     missing: Sequence[str | float]
-    lines: Sequence[int]
+    proven: set[str]  # the decimal marks that the first rows demand
+    lines: np.ndarray
     report: Report
 
     def convert(self, columns: dict[str, np.ndarray]) -> pd.DataFrame:
         distinct = {name: self._distinct(c) for name, c in columns.items() if c.dtype == object}
         numeric = {name for name, (_, cells) in distinct.items() if _are_numbers(cells)}
         proofs = {name: proven_decimals(distinct[name][1][:300]) for name in numeric}
-        usual = set().union(*proofs.values())
+        usual = self.proven.union(*proofs.values())
         converted = {}
         for name, column in columns.items():
             if name in distinct:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise, zip_longest
 from typing import Literal
 
-from .cells import UNITS, is_number, is_text, number
+from .cells import UNITS, is_number, is_rule, is_text, number
 from .records import COMMENT, Record
 from .report import Report, TableError, on_lines, quoted
 
@@ -38,7 +38,7 @@ class Layout:
 
 def find_layout(head: list[Record], header: Header, spaced: bool, report: Report) -> Layout:
     """Lay out a table from its first records. `spaced` says that spaces separate its cells."""
-    head = [record for record in head if any(record[1])]
+    head = [record for record in head if any(record[1]) and not is_rule(record[1])]
     if not head:
         raise TableError("it is empty.")
     if isinstance(header, int):
@@ -111,6 +111,8 @@ def _infer(head: list[Record], layout: Layout, spaced: bool, report: Report) -> 
     elif comments := [record for record in head[:first] if layout.is_comment(record[1])]:
         line, (mark, *rest) = comments[-1]  # as numpy.savetxt writes it, or a column named "#"
         bare = mark.lstrip("#%/ ")
+        if not spaced and mark.startswith(("%", "# of ")):
+            bare = mark  # part of the name, as in "% fat"
         names = rest if spaced and not bare else [bare or mark, *rest]
         if len(names) == layout.width and is_names(names):
             chosen = line, names
@@ -154,15 +156,21 @@ def _choose_names(
     if len(layout.numeric) == 1 and layout.width > 1:  # "Ada,unknown" is a row of data
         named = [b for a, b in pairwise([(-1, [""]), *named]) if b[0] > a[0] + 1]
     chosen = named[-1]
-    if len(named) > 1 and named[-2][0] + 1 == chosen[0] and not units:
-        before = named[-2][1]
-        prose = len(before) < 4 and len(" ".join(before).split()) > len(before) + 2
-        if not prose and len(set(before) - {""}) >= len(set(chosen[1]) - {""}):
-            chosen, other = named[-2:] if layout.width > 1 else (named[-1], named[-2])
-            report.doubts.append(
-                f"Took the names from line {chosen[0]}, and set aside line {other[0]}, "
-                f"{quoted(_join(other[1]))}. Pass header= with a line number to choose."
-            )
+    rivals = [chosen]  # rows of words, one above another, that could each be the names
+    for back, (line, cells) in enumerate(reversed([] if units else named[:-1]), 1):
+        prose = len(cells) < 4 and len(" ".join(cells).split()) > len(cells) + 2
+        if line + back != chosen[0]:
+            break
+        if not prose and len(set(cells) - {""}) >= len(set(chosen[1]) - {""}):
+            rivals.insert(0, (line, cells))
+    if len(rivals) > 1:
+        chosen = rivals[0 if layout.width > 1 else -1]
+        others = [record for record in named if record[0] >= rivals[0][0] and record != chosen]
+        report.doubts.append(
+            f"Took the names from line {chosen[0]}, and set aside "
+            f"{on_lines([line for line, _ in others])}, starting {quoted(_join(others[0][1]))}. "
+            "Pass header= with a line number to choose."
+        )
     for line, cells in units:
         if line > chosen[0]:
             report.notes.append(f"Set aside as units: line {line}, {quoted(_join(cells))}.")
@@ -197,6 +205,9 @@ def _numbers_are_names(rows: list[Record], layout: Layout, report: Report) -> bo
         unusual = apart or (whole and 2 * fractional > len(below) * len(values))
     else:
         unusual = False
+    if len(values) > 2 and len(below) > 2 and _is_ordered(values):  # wavelengths, doses, times
+        above = all(2 * abs(v) < min(values) for row in below for v in row[-len(values) + 1 :])
+        unusual |= above or (len(values) >= 12 and not any(map(_is_ordered, below)))
     shown = quoted(_join(first))
     if worded or unusual or (even and not first[0] and others[0][0]):
         report.doubts.append(
@@ -209,6 +220,11 @@ def _numbers_are_names(rows: list[Record], layout: Layout, report: Report) -> bo
             f"Took line {line}, {shown}, as data. Pass header={line} if it holds the names."
         )
     return False
+
+
+def _is_ordered(values: list[float]) -> bool:
+    rising = sorted(set(values))
+    return values in (rising, rising[::-1])
 
 
 def _values(cells: list[str], columns: list[int]) -> list[float]:
@@ -234,6 +250,8 @@ def _fit_header(layout: Layout, rows: list[list[str]], report: Report) -> None:
         report.notes.append("The header is one name short, so the first column is row names.")
         layout.header = ["", *header]
         return
+    while len(header) > layout.width and not header[-1]:
+        header.pop()  # only the header ends in a separator
     layout.width = len(header)
 
 

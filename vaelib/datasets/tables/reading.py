@@ -14,8 +14,9 @@ import numpy as np
 import pandas as pd
 
 from .body import gather
+from .cells import proven_decimals
 from .columns import Converter, name_columns
-from .header import Header, find_layout
+from .header import Header, Layout, find_layout
 from .quick import gather_quickly
 from .records import SPACES, WIDE_SPACES, Record, find_separator, records
 from .report import MAX_BYTES, Report, TableError, TableWarning, check_size, on_lines, some
@@ -81,15 +82,15 @@ def read_table(
         spaced = sep in (SPACES, WIDE_SPACES)
         layout = find_layout(head, header, spaced, report)
         check_size(columns=layout.width)
-        body = None
+        body, proven = None, set()
         if text and sep and not whole:
             lines = text.count("\n")
             check_size(lines=lines, cells=lines * layout.width)
-            if not footer and max(skipped, default=0) < layout.start:
-                body = gather_quickly(text, sep, head, layout, decimal)
+            proven = {decimal} if decimal else _proven(head, layout)
+            body = gather_quickly(text, sep, layout, skipped, footer, proven, report)
         columns, row_lines = body or gather(chain(head, rest), layout, footer, spaced, report)
         named = _named(columns, layout.header, report)
-        table = Converter(sep, decimal, missing, row_lines, report).convert(named)
+        table = Converter(sep, decimal, missing, proven, row_lines, report).convert(named)
     except TableError as error:
         name = os.fspath(path) if isinstance(path, str | os.PathLike) else getattr(path, "name", "")
         raise TableError(f"Cannot read {name or 'the file'}: {error}") from None
@@ -145,6 +146,8 @@ def _prepare(text: str, sep: str | None, report: Report) -> tuple[str, str]:
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise TableError(f"line {line} holds a zero byte: it is damaged, or needs encoding=.")
+    if re.match(r'(?i)\s*(<!doctype html|<html|<\?xml|(\[\s*)?\{\s*"[^"]*"\s*:)', text):
+        raise TableError("it is a web page, XML or JSON. Download or export the table as CSV.")
     if not text.endswith("\n"):
         text += "\n"
     if declared := re.match(r'"?sep=(.)"?\1*(?=\n)', text, re.IGNORECASE):  # a hint for Excel
@@ -167,6 +170,13 @@ def _take_head(rows: Iterator[Record], header: Header) -> tuple[list[Record], bo
         if filled >= 300 or (filled >= 15 and cells > 20_000):
             return head, False
     return head, True
+
+
+def _proven(head: list[Record], layout: Layout) -> set[str]:
+    """The decimal marks that the numeric columns of the first rows demand."""
+    rows = [cells for line, cells in head if line >= layout.start and len(cells) == layout.width]
+    numeric = [column for column in layout.numeric if column < layout.width]
+    return proven_decimals(list({cells[column] for cells in rows for column in numeric}))
 
 
 def _named(

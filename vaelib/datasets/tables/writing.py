@@ -17,7 +17,14 @@ def write_table(
 
     A name or a text that a spreadsheet would run as a formula, such as `=1+1`, gets an
     apostrophe in front. Text is quoted, and the encoding is UTF-8 with the mark that Excel needs.
+    The index is written only if it has a name.
     """
+    path = Path(path).expanduser()
+    if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
+        raise ValueError(f"write_table writes CSV, so end the name in .csv, not {path.suffix}.")
+    table = pd.DataFrame(table)
+    if any(name is not None and name not in table.columns for name in table.index.names):
+        table = table.reset_index(allow_duplicates=True)
     safe = table.set_axis(range(table.shape[1]), axis=1)
     for position, column in safe.items():
         if column.dtype.kind == "O":
@@ -25,7 +32,6 @@ def write_table(
     names = [_inert(str(name)) for name in table.columns]
     text = safe.to_csv(header=names, index=False, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
     data = text.encode("utf-8-sig")  # before the file is opened, so that a failure spoils nothing
-    path = Path(path).expanduser()
     try:
         with path.open("wb" if overwrite else "xb") as file:
             file.write(data)
