@@ -47,11 +47,17 @@ def test_bad_input_names_its_cause():
         flat = np.column_stack([train, extra])
         with pytest.raises(ValueError, match="no spread"):
             baselines.gaussian(flat, flat)
-    with pytest.raises(ValueError, match="shapes"):
+    with pytest.raises(ValueError, match="width"):
         baselines.gaussian(train, test[:, :2])
     with pytest.raises(ValueError, match="missing"):
         baselines.gaussian(train, test * np.nan)
     with pytest.raises(ValueError, match="n_latent"):
         baselines.ppca(train, test, 5)
     with pytest.raises(ValueError, match="but test has"):
-        baselines.gaussian(pd.DataFrame(train), pd.DataFrame(test).iloc[:, ::-1])
+        baselines.gaussian(pd.DataFrame(train), pd.DataFrame(test).add_prefix("other "))
+
+
+def test_columns_are_matched_by_name():
+    train, test = correlated(2)
+    reordered = baselines.gaussian(pd.DataFrame(train), pd.DataFrame(test).iloc[:, ::-1])
+    np.testing.assert_allclose(reordered, baselines.gaussian(train, test))

@@ -11,7 +11,7 @@ FLOORS = [
     "engine datasets checks",
     "layers distributions networks optimizers model queries scaling VAE",
     "training step batches history defaults starts sketch evaluation baselines diagnosis symptoms"
-    " storage fit elbo log_likelihood",
+    " progress_bar storage fit elbo log_likelihood",
     "plots",
     "widgets exercises course original __main__ __init__",
 ]

@@ -1,6 +1,7 @@
 """A model's answers and scores against NumPy and quadrature."""
 
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -112,3 +113,21 @@ def test_a_single_row_or_code_needs_no_brackets(vae):
 def test_a_bad_structure_is_named(options, cause):
     with pytest.raises(ValueError, match=cause):
         VAE(**{"n_features": 2, "n_latent": 1} | options)
+
+
+def test_threads_do_not_get_each_others_answers(vae):
+    inputs = [np.roll(X, k, axis=0) for k in range(300)]
+    with ThreadPoolExecutor(4) as pool:
+        found = list(pool.map(vae.encode, inputs))
+    np.testing.assert_array_equal(found, [vae.encode(x) for x in inputs])
+
+
+def test_a_value_too_large_to_compute_with_is_named(vae):
+    with pytest.raises(ValueError, match="row 1, column 0 is too far"):
+        log_likelihood(vae, [X[0], [9.97e36, 0]])
+
+
+@pytest.mark.parametrize("score", [elbo, log_likelihood])
+def test_a_wild_row_scores_very_low_and_never_nan(score):
+    scores = score(VAE(2, 1, (), seed=0), [[0, 0], [-1e6, 0], [1e6, 0]])
+    assert np.isfinite(scores[0]) and (scores[1:] < -1e9).all()

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from vaelib import VAE, DivergenceError, datasets, elbo, fit, log_likelihood, training
+from vaelib import VAE, DivergenceError, datasets, elbo, fit, log_likelihood, progress_bar
 from vaelib.training import Run
 
 X = datasets.semicircle(250, seed=0)
@@ -100,6 +100,7 @@ def test_weight_decay_shrinks_and_beta_squeezes():
         (X, {"batch_size": 0}, "batch_size"),
         (X, {"optimizer": "sgd"}, "optimizer"),
         (X, {"schedule": "linear"}, "schedule"),
+        (X, {"seed": -1}, "seed"),
         (X, {"device": "tpu"}, "device"),
     ],
 )
@@ -126,6 +127,7 @@ def test_a_data_frames_columns_are_matched_by_name():
     table = pd.DataFrame(X, columns=["u", "v"])
     vae, _ = trained(table)
     np.testing.assert_array_equal(vae.encode(table[["v", "u"]]), vae.encode(X))
+    np.testing.assert_array_equal(vae.encode(table[["v", "u"]].iloc[0]), vae.encode(X[:1]))
     with pytest.raises(ValueError, match="knows the columns"):
         vae.encode(table.rename(columns={"v": "w"}))
 
@@ -176,6 +178,41 @@ def test_an_interrupt_keeps_the_finished_epochs(monkeypatch):
 def test_only_a_long_fit_shows_a_progress_bar(monkeypatch, capsys):
     trained()
     assert "Training" not in capsys.readouterr().out
-    monkeypatch.setitem(training.PROGRESS_BAR, "delay", 0)
+    monkeypatch.setattr(progress_bar, "DELAY", 0)
     trained()
     assert "Training" in capsys.readouterr().out
+
+
+def test_a_row_that_swamps_its_column_is_pointed_out():
+    with pytest.warns(UserWarning, match="Row 250 alone .* column 1"):
+        trained(np.r_[X, [[0.5, -9999]]])
+
+
+@pytest.mark.filterwarnings("ignore:Row 7 alone")
+@pytest.mark.parametrize("seed", range(4))
+def test_a_low_rate_keeps_a_linear_encoder_finite_on_a_rare_value(seed):
+    x = np.c_[datasets.semicircle(20_000, seed=0), np.arange(20_000) == 7]
+    history = fit(VAE(3, 2, (), seed=seed), x, epochs=1, learning_rate=1e-4, seed=seed)
+    assert np.isfinite(history.elbo).all()
+
+
+def test_a_later_fit_refuses_a_column_that_was_constant_and_now_varies():
+    vae, _ = trained(X * [1, 0])
+    with pytest.raises(ValueError, match=r"Column 1 .* new model"):
+        fit(vae, X)
+
+
+def test_a_huge_constant_does_not_set_the_shared_scale():
+    def kl(constant):
+        vae = VAE(3, 1, (), variance="shared", seed=0)
+        return fit(vae, np.insert(X, 2, constant, axis=1), epochs=50, seed=0).kl[-1]
+
+    assert kl(1.7e9) == pytest.approx(kl(1), rel=1e-3)
+
+
+def test_an_old_run_cannot_undo_later_training():
+    run = Run(VAE(2, 1), X, starts=1)
+    run.advance(1)
+    fit(run.vae, X, epochs=5)
+    with pytest.raises(ValueError, match="new Run"):
+        run.advance(1)

@@ -7,6 +7,8 @@ in nats and in the data's own units, as `vaelib.log_likelihood` does.
 import numpy as np
 from numpy.typing import ArrayLike
 
+from . import checks
+
 # A direction with less than this share of the largest variance has none, up to rounding.
 FLAT = 1e-13
 
@@ -47,16 +49,6 @@ def ppca(train: ArrayLike, test: ArrayLike, n_latent: int, *, scale: bool = Fals
 
 
 def _tables(train: ArrayLike, test: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
-    if hasattr(train, "columns") and hasattr(test, "columns"):
-        names = list(train.columns), list(test.columns)
-        if names[0] != names[1]:
-            raise ValueError(f"train has the columns {names[0]}, but test has {names[1]}.")
-    train, test = np.asarray(train, dtype=float), np.asarray(test, dtype=float)
-    if train.ndim != 2 or test.shape[1:] != train.shape[1:] or not train.size:
-        raise ValueError(
-            "train and test need one row an example and the same columns, "
-            f"but their shapes are {train.shape} and {test.shape}."
-        )
-    if not (np.isfinite(train).all() and np.isfinite(test).all()):
-        raise ValueError("train or test holds missing or infinite values. Remove those rows.")
-    return train, test
+    width = np.shape(train)[1] if np.ndim(train) == 2 else 1
+    test = checks.rows("test", test, width, checks.column_names(train))
+    return checks.rows("train", train, width).astype(float), test.astype(float)

@@ -26,6 +26,13 @@ def choice(name: str, value: Any, options: Collection[str]) -> str:
     return value.lower()
 
 
+def generator(seed: Any) -> np.random.Generator:
+    try:
+        return np.random.default_rng(seed)
+    except (TypeError, ValueError):
+        raise ValueError(f"seed must be a whole number, 0 or more, not {seed!r}.") from None
+
+
 def column_names(x: Any) -> tuple[str, ...] | None:
     return tuple(map(str, x.columns)) if hasattr(x, "columns") else None
 
@@ -40,6 +47,8 @@ def rows(
 ) -> np.ndarray:
     """`x` as a finite float matrix. A DataFrame's columns are matched to `columns` by name."""
     names = column_names(x)
+    if np.shape(getattr(x, "index", ())) == (width,) and x.ndim == 1 and width > 1:
+        names = None if x.index.dtype.kind == "i" else tuple(map(str, x.index))  # A table's row.
     array = _numbers(name, x)
     if array.size == 0 and array.shape[:1] == (0,):
         raise ValueError(f"{name} has no rows.")

@@ -77,15 +77,17 @@ def _draws(
     vae: VAE, rows: np.ndarray, term: str, samples: int, seed: Seed
 ) -> Iterator[tuple[slice, np.ndarray]]:
     """Blocks of rows, each with a (draws, rows) array of `term`, until all have `samples` draws."""
-    samples, rng = checks.whole("samples", samples), np.random.default_rng(seed)
+    samples, rng = checks.whole("samples", samples), checks.generator(seed)
     loop = make_loop(_scoring_step(vae.networks, term, vae.dtype), {})
     weights = vae.weights
-    mu, sd = queries.ask("posterior", vae.networks, weights, rows)
+    with np.errstate(over="ignore", divide="ignore"):
+        mu, sd = queries.ask("posterior", vae.networks, weights, rows)
+        log_var = 2 * np.log(sd)
     # A step's values should stay in cache. A power of two would crowd them into one part of it.
     size = 2000 if max(vae.n_features, vae.n_latent, *vae.hidden) <= 32 else 400
     for part in blocks(len(rows), 1, size):
         x = rows[part]
-        held = {"x": x, "mu": mu[part], "log_var": 2 * np.log(sd[part])}
+        held = {"x": x, "mu": mu[part], "log_var": log_var[part]}
         # A few rows would leave the vector registers empty, so repeat them within each step.
         copies = min(size // len(x), samples)
         held = weights | {name: np.tile(value, (copies, 1)) for name, value in held.items()}
@@ -95,6 +97,8 @@ def _draws(
             eps = rng.standard_normal((sizes.sum(), vae.n_latent), np.float32)
             values = loop.run(held, {"eps": eps}, sizes).outputs[0].reshape(-1, len(x))[:left]
             left -= len(values)
+            # A wild row can overflow. Minus infinity is still a true lower bound for it.
+            values[~(values < np.inf)] = -np.inf
             yield part, values
 
 

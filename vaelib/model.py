@@ -58,7 +58,7 @@ class VAE:
         if np.ndim(hidden) != 1 or len(hidden) > MAX_LAYERS:
             raise ValueError(f"hidden must be a tuple of up to {MAX_LAYERS} widths, like (16, 16).")
         self.hidden = tuple(checks.whole("Each hidden width", width) for width in hidden)
-        names = [activation] * len(hidden) if isinstance(activation, str) else activation
+        names: list = list(activation) if np.ndim(activation) else [activation] * len(hidden)
         if len(names) != len(hidden):
             raise ValueError(f"There are {len(hidden)} hidden layers but {len(names)} activations.")
         self.networks = Networks(
@@ -72,8 +72,10 @@ class VAE:
             raise ValueError(f"That is {self.n_weights:,} weights; the limit is {MAX_WEIGHTS:,}.")
         self.scale, self.variance_floor = bool(scale), bool(variance_floor)
         self.initial_log_var = float(initial_log_var)
+        if not abs(self.initial_log_var) <= 20:
+            raise ValueError(f"initial_log_var must be from -20 to 20, not {initial_log_var}.")
         self.dtype = checks.choice("dtype", dtype, ("float32", "float64"))
-        self.params = self.new_params(np.random.default_rng(seed))
+        self.params = self.new_params(checks.generator(seed))
         self.scaling = Scaling.none(self.n_features)
         self.columns: tuple[str, ...] | None = None
         self.progress = Progress()
@@ -85,6 +87,8 @@ class VAE:
             bias = self.initial_log_var if "log_var" in name else 0.0
             values = glorot(shape[0], shape[1], rng) if len(shape) == 2 else np.full(shape, bias)
             params[name] = values.astype(self.dtype)
+        if self.likelihood == "gaussian" and not {"tanh", "sigmoid"} & {*self.networks.activations}:
+            params["encoder.log_var.W"] /= 100  # Nothing else keeps an outlier's variance finite.
         return params
 
     @property
@@ -125,7 +129,7 @@ class VAE:
 
     def sample(self, n: int, *, seed: Seed = None) -> np.ndarray:
         """New rows: a code from the prior, then a draw from p(x|z), noise and all."""
-        rng = np.random.default_rng(seed)
+        rng = checks.generator(seed)
         z = rng.standard_normal((checks.whole("n", n), self.n_latent))
         return self._ask("sample", z, rng)[0]
 

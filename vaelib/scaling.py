@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 NO_FLOOR = -1000.0  # A log-variance whose variance is exactly zero, even in float64.
+FARTHEST = 1e15  # In spreads. Much further, and its square would overflow float32.
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,8 @@ class Scaling:
         # No decoder may claim to know them better than that.
         least = np.where(constant, spread, np.clip(_steps(x, sd) / np.sqrt(12), 1e-3 * sd, sd / 2))
         if shared:
-            spread, least = np.full_like(sd, spread.max()), np.full_like(sd, least.min())
+            varied = ~constant | constant.all()
+            spread, least = (0 * sd + size for size in (spread[varied].max(), least[varied].min()))
         if not scale:
             centre, spread = np.zeros_like(sd), np.ones_like(sd)
         return cls(centre, spread, 2 * np.log(least / spread) if floor else 0 * sd + NO_FLOOR)
@@ -47,7 +49,16 @@ class Scaling:
             return x.astype(dtype, copy=False)
         out = np.empty(x.shape, dtype)
         for part in blocks(*x.shape):
-            np.divide(x[part] - self.centre, self.spread, out=out[part], casting="same_kind")
+            scaled = x[part] - self.centre
+            scaled /= self.spread
+            if max(scaled.max(), -scaled.min()) > FARTHEST:
+                row, column = np.argwhere(abs(scaled) > FARTHEST)[0]
+                raise ValueError(
+                    f"The value {x[part][row, column]:g} in row {part.start + row}, column "
+                    f"{column} is too far from the model's data to compute with. "
+                    "Does it stand for a missing value?"
+                )
+            out[part] = scaled
         return out
 
     def to_user(self, mean: np.ndarray, sd: np.ndarray | None = None) -> None:

@@ -1,5 +1,6 @@
 """Where a new model's training begins: in the data's units, and from one of several guesses."""
 
+import warnings
 import zlib
 from collections.abc import Iterator
 
@@ -25,6 +26,27 @@ def adapted(vae: VAE, x: np.ndarray, columns: tuple[str, ...] | None) -> VAE:
     for name in _readers(vae):
         vae.params[name][(x[0] == x).all(axis=0)] = 0
     return vae
+
+
+def check_units(vae: VAE, x: np.ndarray, is_new: bool) -> None:
+    """Speak up if the rows `x`, in the model's units, do not suit those units."""
+    if vae.likelihood == "bernoulli" or not vae.scale:
+        return
+    squares = np.einsum("ij,ij->j", x, x)
+    j = int(squares.argmax())
+    names = vae.columns or range(vae.n_features)
+    if squares[j] > 100**2 * len(x):
+        raise ValueError(
+            f"Column {names[j]} lies far outside the values that this model was first fitted to, "
+            "and the model keeps that first scaling. Make a new model for these data."
+        )
+    if is_new and len(x) >= 100 and max(x.max(), -x.min()) ** 2 > 0.75 * len(x):
+        row, column = np.unravel_index(abs(x).argmax(), x.shape)
+        warnings.warn(
+            f"Row {row} alone makes most of the spread of column {names[column]}, and the model "
+            "will stretch to cover it. If it is a mistake or stands for a missing value, drop it.",
+            stacklevel=4,
+        )
 
 
 def guesses(vae: VAE, count: int) -> Iterator[dict[str, np.ndarray]]:

@@ -5,6 +5,7 @@ import math
 import os
 import secrets
 import shutil
+import tokenize
 import zipfile
 import zlib
 from pathlib import Path
@@ -29,6 +30,8 @@ def save(vae: VAE, path: str | os.PathLike) -> None:
     path, progress = Path(path).expanduser().resolve(), vae.progress
     if not path.parent.is_dir():
         raise FileNotFoundError(f"Cannot save {path}: its folder does not exist.")
+    if path.exists() and not path.is_file():
+        raise OSError(f"Cannot save {path}: it exists, and is not an ordinary file.")
     header = {
         "format": FORMAT,
         "version": VERSION,
@@ -84,7 +87,8 @@ def load(path: str | os.PathLike) -> VAE:
         except ValueError as error:
             raise ValueError(f"Cannot load {path}: {str(error).rstrip('.')}.") from None
         except (
-            zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, RuntimeError, OSError
+            zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, RuntimeError, OSError,
+            SyntaxError, tokenize.TokenError,  # From NumPy, on a damaged array header.
         ) as error:  # fmt: skip
             raise ValueError(f"Cannot load {path}: it is cut short or damaged ({error}).") from None
 

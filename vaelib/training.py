@@ -4,11 +4,9 @@ import bisect
 import copy
 import inspect
 import math
-import sys
 from typing import Any
 
 import numpy as np
-from tqdm import tqdm
 
 from . import checks, defaults
 from .batches import Batches, Feeder
@@ -16,11 +14,11 @@ from .engine import Arrays, make_loop
 from .history import History
 from .model import VAE, Progress, Seed
 from .optimizers import OPTIMIZERS
+from .progress_bar import progress_bar
 from .sketch import sketch as make_sketch
-from .starts import adapted, guesses
+from .starts import adapted, check_units, guesses
 from .step import empty_memory, training_step
 
-PROGRESS_BAR: Any = {"desc": "Training", "unit": "epoch", "delay": 1.5, "leave": False}
 TRIAL_STEPS = 1000
 SKETCH_HEAD_START = 0.1  # Nats by which a sketch leads a trial merely for having trained before.
 
@@ -47,6 +45,8 @@ def fit(vae: VAE, x: Any, **settings: Any) -> History:
     device: "cpu", or "gpu" through JAX.
     progress: whether a long fit shows a progress bar.
     """
+    if unknown := settings.keys() - inspect.signature(Run).parameters:
+        raise TypeError(f"fit has no setting {unknown.pop()!r}. help(fit) lists those that it has.")
     run = Run(vae, x, **settings)
     run.advance(run.epochs)
     return run.history
@@ -77,6 +77,8 @@ class Run:
         device: str = "cpu",
         progress: bool = True,
     ) -> None:
+        if not isinstance(vae, VAE):
+            raise TypeError(f"Call fit(vae, x): the first argument is a {type(vae).__name__}.")
         rows = vae.check(x)
         batch_size = min(checks.whole("batch_size", batch_size), len(rows))
         sizes = np.diff([*range(0, len(rows), batch_size), len(rows)])
@@ -102,7 +104,7 @@ class Run:
             memory = empty_memory(vae.params, optimizer)
             ready.progress = Progress(vae.progress.epochs, optimizer, 0, memory)
         # A later fit with the same seed must not meet the same noise again.
-        entropy = [int(np.random.default_rng(seed).integers(2**63)), vae.progress.epochs]
+        entropy = [int(checks.generator(seed).integers(2**63)), vae.progress.epochs]
         self._feeder = Feeder(
             sizes,
             vae.n_latent,
@@ -114,6 +116,7 @@ class Run:
             noise=np.random.default_rng([*entropy, 1]),
         )
         rows = ready.scaling.to_model(rows, vae.dtype)
+        check_units(ready, rows, is_new)
         self._loop = make_loop(
             training_step(vae.networks, optimizer, vae.dtype), {"x": rows}, device
         )
@@ -140,16 +143,13 @@ class Run:
 
     def advance(self, epochs: int = 1) -> None:
         """Train for this many more epochs, or to the end. An interrupt keeps the finished ones."""
+        if self.vae.progress.epochs != self._epochs_before + self.epoch:
+            raise ValueError("The model has been trained by other means since. Begin a new Run.")
         last, sizes = min(self.epoch + epochs, self.epochs), self._feeder.sizes
         # A block of epochs lasts a fraction of a second, so memory does not grow with them.
         work = (int(sizes.sum()) + 30 * len(sizes)) * (self.vae.n_weights + 2000)
         block = max(1, 1_000_000_000 // work)
-        with tqdm(
-            total=last - self.epoch,
-            file=sys.stdout,
-            disable=not self._show_progress,
-            **PROGRESS_BAR,
-        ) as bar:
+        with progress_bar(last - self.epoch, self._show_progress) as bar:
             try:
                 while self.epoch < last:
                     count = min(block, last - self.epoch)

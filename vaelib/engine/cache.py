@@ -34,7 +34,13 @@ def folder() -> Path:
 
 def load(kernels: list[Kernel]) -> list[Any]:
     """A compiled function for each kernel. Says so if the wait may be long."""
-    with filelock.FileLock(folder() / "lock"):
+    lock = filelock.FileLock(folder() / "lock")
+    try:
+        holding = lock.acquire(timeout=1)
+    except filelock.Timeout:
+        print("Waiting for another notebook or program to finish compiling.", flush=True)
+        holding = lock.acquire()
+    with holding:
         missing = [kernel for kernel in dict.fromkeys(kernels) if kernel not in _loaded]
         cold = [kernel for kernel in missing if not _is_whole(_home(kernel))]
         began, told = time.monotonic(), False

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .library import NAME, function
+from .library import NAME, link
 from .loop import Arrays, Result, Step
 
 
@@ -78,7 +78,7 @@ def _scan(step: Step) -> Callable:
 
     # Loading the linker switches JAX to 64 bits for the whole process. Switch it back.
     x64 = jax.config.jax_enable_x64
-    graph = function(step.inputs, step.results, linker="jax").vm.jit_fn
+    graph = link("jax", step.inputs, step.results).vm.jit_fn
     jax.config.update("jax_enable_x64", x64)
 
     def scan(state: dict, feeds: dict, tables: dict) -> tuple:

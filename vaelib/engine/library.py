@@ -7,6 +7,7 @@ import os
 import shlex
 import threading
 import warnings
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -57,11 +58,21 @@ def symbol(name: str, ndim: int, dtype: str) -> Tensor:
     return T.TensorType(dtype, (False,) * ndim)(name)
 
 
-def function(inputs: list[Tensor], outputs: Any, *, linker: str = "py", **options: Any) -> Any:
+def function(inputs: list[Tensor], outputs: Any, **options: Any) -> Callable:
     """The library's `function`, in a mode that runs on NumPy and so is ready at once.
 
     That mode makes no stabilising rewrites: a formula is computed as it is written.
     """
+    linked, running = link("py", inputs, outputs, **options), threading.Lock()
+
+    def evaluate(*args: Any, **named: Any) -> Any:
+        with running:  # A function keeps its working values in itself.
+            return linked(*args, **named)
+
+    return evaluate
+
+
+def link(linker: str, inputs: list[Tensor], outputs: Any, **options: Any) -> Any:
     options = {
         "mode": _library.compile.mode.Mode(linker, "merge"),
         "allow_input_downcast": True,
