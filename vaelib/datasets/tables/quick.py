@@ -90,7 +90,12 @@ def _parse(
 ) -> list[np.ndarray] | None:
     """Parse as numbers the columns that start plainly, and again as cells if they end otherwise."""
     mark = "," if proven == {","} and sep != "," else "."
+    # Until some cell settles it, the mark may separate thousands.
     settled = proven == {mark} or (sep == "," and not proven) or mark.encode() not in data
+    # pandas 2 reads 17 digits and counts leading zeros among them, so a tiny number becomes 0.
+    tiny = f"{mark}00000000".encode()
+    if tiny in data and re.search(re.escape(tiny) + rb"(?<![1-9].{9})0*+[1-9]", data):
+        settled = False
     is_plain = re.compile(rf"(?!0\d)[-+]?(\d+[{mark}]?\d*|[{mark}]\d+)([eE][-+]?\d+)?").fullmatch
     plain = {
         column
@@ -131,7 +136,7 @@ def _misread(data: bytes, sep: str, columns: dict[int, np.ndarray], settled: boo
         if column.dtype.kind not in "if" or np.isnan(column).all():
             misread.add(index)
         elif column.dtype.kind == "f" and not settled:
-            misread.add(index)  # its mark may separate thousands
+            misread.add(index)  # pandas cannot be trusted with its decimals
         elif not (column > np.floor(column)).any():
             whole.add(index)
             if np.nanmax(np.abs(column)) >= 2**53:
