@@ -49,7 +49,17 @@ def walk_point_by_point(ends, steps, encode, decode):
     return np.vstack([decode((1 - t) * a + t * b) for t in np.linspace(0, 1, steps)])
 
 
+def bound_from_one_draw(x, eps, encoder, decoder):
+    m, v = encoder(x)
+    z = m + T.exp(v / 2) * eps
+    return distributions.gaussian_log_density(x, *decoder(z)) + T.sum(v + eps**2 - z**2, axis=1) / 2
+
+
 RIGHT = [
+    ("reparameterise", lambda m, v, e: m - T.exp(v / 2) * e),
+    ("bound", bound_from_one_draw),
+    ("bound", lambda x, eps, *networks: bound_from_one_draw(x, -eps, *networks)),
+    ("bound", lambda x, eps, *networks: CATALOGUE["bound"].solution(x, -eps, *networks)),
     ("reparameterise", lambda m, v, e: e * T.sqrt(T.exp(v)) + m),
     ("reparameterise", lambda m, v, e: m + math.e ** (0.5 * v) * e),
     ("kl", lambda m, v: -0.5 * (1 + v - T.square(m) - T.exp(v)).sum(axis=-1)),
@@ -85,6 +95,7 @@ def bound_with_one_pair_of_names(x, eps, encoder, decoder):
 
 
 WRONG = [
+    ("reparameterise", lambda m, v, e: m + abs(e) * T.exp(v / 2), "was expected"),
     ("reparameterise", lambda m, v, e: m + e * T.exp(v), "standard deviation"),
     ("reparameterise", lambda m, v, e: m + T.sqrt(v) * e, "NaN"),
     ("reparameterise", lambda m, v, e: np.random.default_rng().normal(m, np.exp(v / 2)), "two"),
@@ -108,7 +119,7 @@ WRONG = [
     ("draw_codes", lambda n, k, rng: rng.normal(size=(k, n)), "shape"),
     ("draw_codes", lambda n, k, rng: np.tile(rng.normal(size=(n, 1)), k), "distribution"),
     ("draw_points", lambda mean, sd, rng: mean + sd * rng.uniform(size=sd.shape), "uniform"),
-    ("draw_points", lambda mean, sd, rng: mean + sd * rng.normal(), "distribution"),
+    ("draw_points", lambda mean, sd, rng: mean + sd * rng.normal(), "same noise"),
 ]
 
 

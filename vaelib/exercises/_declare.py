@@ -28,6 +28,8 @@ class Exercise:
     """From a nudge to nearly the answer. Here and in messages, `backticks` mark code."""
     mistakes: Mapping[str, Function]
     """What to say, and a wrong implementation that deserves it."""
+    also_right: Sequence[Function] = ()
+    """Right answers whose numbers differ from the solution's. The lesson must run with each."""
     symbolic: bool = False
     """Whether the lesson builds a graph from the answer, so that `use` needs it to take tensors."""
     same: Callable[[np.ndarray, np.ndarray], bool] = close

@@ -61,7 +61,7 @@ def _judge(exercise: Exercise, attempt: Function, seeds: list[int]) -> Verdict:
         return all(_agree(exercise, got(s), _answer(exercise, function, s)) for s in seeds)
 
     failed = next((s for s in seeds if not _agree(exercise, got(s), want(s))), None)
-    if failed is None:
+    if failed is None or any(behaves_like(on_anything(other)) for other in exercise.also_right):
         try:
             usable = not exercise.symbolic or behaves_like(on_tensors(attempt))
         except Exception:

@@ -14,4 +14,6 @@ class ToyModel:
         return np.sin(np.atleast_2d(x) @ self._mu), np.exp(np.tanh(np.atleast_2d(x) @ self._log_sd))
 
     def decode(self, z: np.ndarray) -> np.ndarray:
+        if np.shape(z)[-1:] != (2,):
+            raise ValueError(f"decode takes codes, with 2 columns here, not shape {np.shape(z)}.")
         return np.tanh(np.atleast_2d(z) @ self._out)

@@ -19,6 +19,7 @@ def _matrices(count: int, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
 @exercise(
     inputs=lambda rng: _matrices(3, rng),
     symbolic=True,
+    also_right=[lambda mu, log_var, eps: mu - np.exp(log_var / 2) * eps],  # The noise is symmetric.
     hints=[
         "`eps` has mean 0 and standard deviation 1. Stretch it, then shift it.",
         "The variance is `exp(log_var)`, and the standard deviation is its square root.",
@@ -41,9 +42,6 @@ def _matrices(count: int, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
         ),
         "The noise is missing. Multiply the standard deviation by `eps`.": (
             lambda mu, log_var, eps: mu + np.exp(log_var / 2)
-        ),
-        "That has the right distribution, as `eps` is symmetric. By convention we add it.": (
-            lambda mu, log_var, eps: mu - np.exp(log_var / 2) * eps
         ),
         "Your noise always has spread 1. Scale it by the standard deviation.": (
             lambda mu, log_var, eps: mu + eps
@@ -122,6 +120,9 @@ def _density_terms(x: np.ndarray, mu: np.ndarray, log_var: np.ndarray) -> np.nda
         ),
         "You counted the constant `log(2 pi)` once a row. Each column needs its own.": (
             lambda *args: (_density_terms(*args) + LOG_2PI / 2).sum(1) - LOG_2PI / 2
+        ),
+        "That is only the exponent. Add the logarithm of the factor in front of it.": (
+            lambda x, mu, v: -((x - mu) ** 2 / np.exp(v)).sum(1) / 2
         ),
         "The `log_var` term is missing. Without it a wider Gaussian would always score better.": (
             lambda x, mu, log_var: (_density_terms(x, mu, log_var) + log_var / 2).sum(1)

@@ -41,7 +41,11 @@ def draw_codes(n: int, n_latent: int, rng: Generator) -> np.ndarray:
 def _noise_of(attempt: Callable, mean: np.ndarray, sd: np.ndarray, rng: Generator) -> object:
     """The attempt's draws in standard deviations from the mean, if they have the mean's shape."""
     draws = attempt(mean, sd, rng)
-    return (draws - mean) / sd if np.shape(draws) == mean.shape else draws
+    if np.shape(draws) != mean.shape:
+        return draws
+    noise = (draws - mean) / sd
+    # One draw for every entry is the same mistake whichever number it was, so call it 1.
+    return np.ones_like(noise) if noise.any() and np.allclose(noise, noise.mean()) else noise
 
 
 @exercise(
@@ -55,6 +59,9 @@ def _noise_of(attempt: Callable, mean: np.ndarray, sd: np.ndarray, rng: Generato
     ],
     mistakes={
         "Those are the means, with no noise on them.": lambda mean, sd, rng: mean,
+        "Every entry gets the same noise. Ask `rng` for an array of shape `mean.shape`.": (
+            lambda mean, sd, rng: mean + sd * rng.standard_normal()
+        ),
         "Your noise is uniform on [0, 1), so it only ever pushes one way. Use Gaussian noise.": (
             lambda mean, sd, rng: mean + sd * rng.random(mean.shape)
         ),

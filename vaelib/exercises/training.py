@@ -127,9 +127,22 @@ def _kl_of_the_decoder(x: Tensor, eps: Tensor, encoder: Callable, decoder: Calla
     return gaussian_log_density(x, mu, log_var) - kl_from_prior(mu, log_var)
 
 
+def _bound_with_drawn_kl(x: Tensor, eps: Tensor, encoder: Callable, decoder: Callable) -> Tensor:
+    """Step 2 of the lesson's derivation: log p(x|z) + log p(z) - log q(z|x) at the drawn code."""
+    mu, log_var = encoder(x)
+    z = reparameterise(mu, log_var, eps)
+    kl = gaussian_log_density(z, mu, log_var) - gaussian_log_density(z, 0 * mu, 0 * log_var)
+    return gaussian_log_density(x, *decoder(z)) - kl
+
+
 @exercise(
     inputs=_bound_inputs,
     symbolic=True,
+    also_right=[
+        _bound_with(draw=lambda mu, log_var, eps: reparameterise(mu, log_var, -eps)),
+        _bound_with_drawn_kl,
+        lambda x, eps, *networks: _bound_with_drawn_kl(x, -eps, *networks),
+    ],
     hints=[
         "Follow a point through the model: encode `x`, draw `z`, decode `z`, then score.",
         "There are two Gaussians, so give them different names. The encoder's goes into "
