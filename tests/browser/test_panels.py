@@ -78,6 +78,7 @@ def draw_and_train(hands):
 def assert_fits(hands):
     box = hands.panel.bounding_box()
     assert box["x"] >= 0 and box["x"] + box["width"] <= WINDOW["width"]
+    assert box["height"] <= WINDOW["height"]
     cut_short = "parts => parts.filter(p => p.scrollWidth > p.clientWidth).map(p => p.innerText)"
     assert hands.panel.locator("label, button, .widget-readout").evaluate_all(cut_short) == []
 

@@ -28,7 +28,7 @@ def classed(widget: ipywidgets.DOMWidget, name: str) -> ipywidgets.DOMWidget:
 def group(
     title: str, controls: list[ipywidgets.DOMWidget], columns: int, label_width: int = 96
 ) -> ipywidgets.VBox:
-    """A titled grid of controls, whose labels get `label_width` pixels."""
+    """A titled grid of controls for a row, with `label_width` pixels for each label."""
     for control in controls:
         control.layout.width = "auto"
         control.style.description_width = f"{label_width}px"

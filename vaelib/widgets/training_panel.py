@@ -39,7 +39,8 @@ class TrainingPanel(Panel):
         self._status = classed(ipywidgets.HTML(), "status")
         self._tried: set[str] = set()
         controls = group("Let go of a control to train a new model", [*self.controls.values()], 3)
-        self.widget = frame(controls, self._status, self.image, self._alert)
+        row = classed(ipywidgets.Box([controls]), "row")
+        self.widget = frame(row, self._status, self.image, self._alert)
         self._notice()
 
     def _update(self, changed: tuple[str, ...]) -> None:
