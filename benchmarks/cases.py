@@ -59,7 +59,7 @@ WIDE = [
     ),
     _table("`fit`, 3,072 features", features=3072, hidden=(256,), rows=5000, epochs=2, rate=3e-4),
     *(
-        _table(f"`fit`, {f}", activation=f, rate=0.01, epochs=20)
+        _table(f"`fit`, {f}", activation=f, rate=0.001, epochs=20)
         for f in ("tanh", "relu", "sigmoid", "softplus", "linear")
     ),
     *(

@@ -6,31 +6,34 @@ import time
 
 import numpy as np
 
-from vaelib import VAE, datasets, log_likelihood
-from vaelib.training import Run
+from vaelib import VAE, datasets, fit, log_likelihood
 
 
 def peak() -> str:
     return f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB"
 
 
-def stretches(name: str, vae: VAE, x: np.ndarray, epochs: int) -> None:
-    """Train in ten equal parts. The first one warms up."""
-    run, seconds, peaks = Run(vae, x, epochs=epochs, weight_decay=0, progress=False), [], []
-    while not run.done:
+def early_and_late(name: str, vae: VAE, x: np.ndarray, epochs: int) -> None:
+    """Time a young and an old model in turn, so that the machine's drift affects both alike."""
+    settings = {"weight_decay": 0, "seed": 0, "progress": False}
+    fit(vae, x, epochs=epochs // 10, **settings)
+    young, memory = vae.copy(), peak()
+    fit(vae, x, epochs=epochs, **settings)
+    print(f"{name}: peak memory {memory}, and {peak()} after {epochs:,} more epochs")
+    seconds = []
+    for model in [young, vae] * 9:
         began = time.perf_counter()
-        run.advance(epochs // 10)
-        seconds.append(f"{time.perf_counter() - began:.2f}")
-        peaks.append(peak())
-    print(f"{name}, {epochs:,} epochs. Seconds for each tenth:", *seconds)
-    print(f"  Peak memory after the second: {peaks[1]}; after the last: {peaks[-1]}")
+        fit(model.copy(), x, epochs=epochs // 50, learning_rate=1e-4, **settings)
+        seconds.append(time.perf_counter() - began)
+    early, late = np.median(np.reshape(seconds, (-1, 2)), axis=0)
+    print(f"  A late epoch takes {late / early:.2f} times as long as an early one")
 
 
 if __name__ == "__main__":
-    stretches("Semicircle", VAE(2, 1, seed=0), datasets.semicircle(1000, seed=0), 50_000)
+    early_and_late("Semicircle", VAE(2, 1, seed=0), datasets.semicircle(1000, seed=0), 50_000)
     digits = datasets.binarise(datasets.mnist("test", sys.argv[1]).x, seed=0)
     vae = VAE(784, 20, (500,), likelihood="bernoulli", seed=0)
-    stretches("10,000 digits", vae, digits, 100)
+    early_and_late("10,000 digits", vae, digits, 100)
     began = time.perf_counter()
     log_likelihood(vae, digits, samples=5000)
     seconds = time.perf_counter() - began
