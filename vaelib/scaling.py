@@ -34,10 +34,12 @@ class Scaling:
         least = np.where(constant, spread, np.clip(_steps(x, sd) / np.sqrt(12), 1e-3 * sd, sd / 2))
         if shared:
             varied = ~constant | constant.all()
-            spread, least = (0 * sd + size for size in (spread[varied].max(), least[varied].min()))
+            spread = np.full_like(sd, spread[varied].max())
+            least = np.full_like(sd, least[varied].min())
         if not scale:
             centre, spread = np.zeros_like(sd), np.ones_like(sd)
-        return cls(centre, spread, 2 * np.log(least / spread) if floor else 0 * sd + NO_FLOOR)
+        log_floor = 2 * np.log(least / spread) if floor else np.full_like(sd, NO_FLOOR)
+        return cls(centre, spread, log_floor)
 
     @property
     def log_volume(self) -> float:

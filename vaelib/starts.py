@@ -23,8 +23,9 @@ def adapted(vae: VAE, x: np.ndarray, columns: tuple[str, ...] | None) -> VAE:
     shared = vae.networks.variance == "shared"
     vae.scaling = Scaling.measure(x, scale=vae.scale, floor=vae.variance_floor, shared=shared)
     # Weights that read a constant get no gradient, so they would stay random for ever.
+    constant = (x[0] == x).all(axis=0)
     for name in _readers(vae):
-        vae.params[name][(x[0] == x).all(axis=0)] = 0
+        vae.params[name][constant] = 0
     return vae
 
 

@@ -45,7 +45,7 @@ def fit(vae: VAE, x: Any, **settings: Any) -> History:
     device: "cpu", or "gpu" through JAX.
     progress: whether a long fit shows a progress bar.
     """
-    if unknown := settings.keys() - inspect.signature(Run).parameters:
+    if unknown := settings.keys() - _SIGNATURE.parameters:
         raise TypeError(f"fit has no setting {unknown.pop()!r}. help(fit) lists those that it has.")
     run = Run(vae, x, **settings)
     run.advance(run.epochs)
@@ -224,4 +224,5 @@ class Run:
 
 
 # Editors and `help` then list the settings, which are written once, on Run.
-fit.__signature__ = inspect.signature(Run).replace(return_annotation=History)  # type: ignore[attr-defined]
+_SIGNATURE = inspect.signature(Run).replace(return_annotation=History)
+fit.__signature__ = _SIGNATURE  # type: ignore[attr-defined]

@@ -12,6 +12,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from . import style
+from .distribution import bell
 
 WIDTH, HEIGHT = 840, 460  # pixels
 _LEFTS, _SIDE = (54, 332, 610), 216
@@ -123,7 +124,7 @@ class Dashboard:
             counts = np.histogram(codes, _BINS)[0]
             self._bars.set_data(counts / max(len(codes), 1) / np.diff(_BINS))
             z = np.linspace(_BINS[0], _BINS[-1], 100)
-            self._prior.set_data(z, np.exp(-0.5 * z**2) / math.sqrt(2 * math.pi))
+            self._prior.set_data(z, bell(z))
         else:
             self._codes.set_data(codes.T)
             circle = np.exp(2j * np.pi * np.linspace(0, 1, 80))

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from . import style
 from .canvas import dots, one_axes, row_of_axes
-from .distribution import codes
+from .distribution import bell, codes
 from .scatter import points
 
 _Z = np.linspace(-3.5, 3.5, 1401)
@@ -46,7 +46,7 @@ def round_trip(
     for end, marker, colour in zip(ends, "oD", (style.DATA, style.RECONSTRUCTION), strict=True):
         left.plot(*end, marker, color=colour, markersize=10, markeredgecolor="white")
     _prior(right, f"Its code: {mu:.2f} ± {sd:.3f}")
-    right.fill_between(mu + sd * _Z, _bell(_Z), color=style.CODE, label="$q(z|x)$")
+    right.fill_between(mu + sd * _Z, bell(_Z), color=style.CODE, label="$q(z|x)$")
     right.set(ylim=(0, 0.52), yticks=[], ylabel="density, scaled to fit")
     right.legend(loc="upper center", ncols=2)
     return row
@@ -65,8 +65,8 @@ def decoded(x: ArrayLike, curve: ArrayLike, z: float, mean: ArrayLike, sd: Array
     """One code under the prior, beside its p(x|z): a mean, and an ellipse at two deviations."""
     left, right = row = row_of_axes(None, 2, (11, 3.7))
     _prior(left, f"The code: z = {z:.2f}")
-    left.fill_between(_Z, _bell(_Z), where=z >= _Z, color=style.CODE, alpha=0.25, linewidth=0)
-    left.plot([z, z], [0, float(_bell(z))], "o-", color=style.CODE, markevery=[1], markersize=10)
+    left.fill_between(_Z, bell(_Z), where=z >= _Z, color=style.CODE, alpha=0.25, linewidth=0)
+    left.plot([z, z], [0, float(bell(z))], "o-", color=style.CODE, markevery=[1], markersize=10)
     left.legend(loc="upper right")
     backdrop(right, x, curve, "What the decoder makes of it")
     (across, up), (width, height) = np.ravel(mean), 4 * np.ravel(sd)
@@ -109,10 +109,6 @@ def routes(x: ArrayLike, paths: Mapping[str, ArrayLike]) -> Axes:
     return ax
 
 
-def _bell(z: ArrayLike) -> np.ndarray:
-    return np.exp(-0.5 * np.square(z)) / np.sqrt(2 * np.pi)
-
-
 def _prior(ax: Axes, title: str) -> None:
-    ax.plot(_Z, _bell(_Z), color=style.PRIOR, label="prior $p(z)$")
+    ax.plot(_Z, bell(_Z), color=style.PRIOR, label="prior $p(z)$")
     ax.set(xlabel="code $z$", ylabel="density", title=title, xlim=(-3.5, 3.5), ylim=(0, 0.46))
