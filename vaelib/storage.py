@@ -3,8 +3,6 @@
 import json
 import math
 import os
-import secrets
-import shutil
 import tokenize
 import zipfile
 import zlib
@@ -13,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from . import checks
+from .datasets.files import replacing
 from .model import VAE, Progress
 from .optimizers import OPTIMIZERS
 from .scaling import Scaling
@@ -27,11 +26,7 @@ def save(vae: VAE, path: str | os.PathLike) -> None:
     """Write `vae` to `path`. An earlier file there is replaced only by a complete new one."""
     if not isinstance(vae, VAE):
         raise TypeError(f"Call save(vae, path): the first argument is a {type(vae).__name__}.")
-    path, progress = Path(path).expanduser().resolve(), vae.progress
-    if not path.parent.is_dir():
-        raise FileNotFoundError(f"Cannot save {path}: its folder does not exist.")
-    if path.exists() and not path.is_file():
-        raise OSError(f"Cannot save {path}: it exists, and is not an ordinary file.")
+    progress = vae.progress
     header = {
         "format": FORMAT,
         "version": VERSION,
@@ -51,24 +46,12 @@ def save(vae: VAE, path: str | os.PathLike) -> None:
         "progress": {key: getattr(progress, key) for key in ("epochs", "optimizer", "steps")},
     }
     arrays = vae.params | progress.memory | vars(vae.scaling)
-    draft = path.with_name(f".{secrets.token_hex(8)}.part")
-    try:
-        with draft.open("xb") as file:
-            if path.is_file():
-                shutil.copymode(path, draft)
-            with zipfile.ZipFile(file, "w") as archive:
-                archive.writestr(zipfile.ZipInfo("model.json"), json.dumps(header, indent=1))
-                for name, (shape, dtype) in _layout(vae).items():
-                    array = _checked(name, np.asarray(arrays[name], dtype), shape)
-                    with archive.open(_member(name), "w") as member:
-                        np.lib.format.write_array(member, array, (1, 0), allow_pickle=False)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    except OSError as error:
-        raise type(error)(f"Cannot save {path}: {error.strerror or error}.") from error
-    finally:
-        draft.unlink(missing_ok=True)
+    with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
+        archive.writestr(zipfile.ZipInfo("model.json"), json.dumps(header, indent=1))
+        for name, (shape, dtype) in _layout(vae).items():
+            array = _checked(name, np.asarray(arrays[name], dtype), shape)
+            with archive.open(_member(name), "w") as member:
+                np.lib.format.write_array(member, array, (1, 0), allow_pickle=False)
 
 
 def load(path: str | os.PathLike) -> VAE:

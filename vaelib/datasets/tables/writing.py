@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from ..files import replacing
+
 _FORMULA = re.compile(r"\s*[-=+@＝＋－＠]|[\t\r]")
 
 
@@ -17,7 +19,7 @@ def write_table(
 
     A name or a text that a spreadsheet would run as a formula, such as `=1+1`, gets an
     apostrophe in front. Text is quoted, and the encoding is UTF-8 with the mark that Excel needs.
-    The index is written only if it has a name.
+    The index is written only if it has a name. A failed write leaves `path` as it was.
     """
     path = Path(path).expanduser()
     if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
@@ -31,14 +33,10 @@ def write_table(
             safe[position] = column.astype(object).map(_inert)
     names = [_inert(str(name)) for name in table.columns]
     text = safe.to_csv(header=names, index=False, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
-    data = text.encode("utf-8-sig")  # before the file is opened, so that a failure spoils nothing
-    try:
-        with path.open("wb" if overwrite else "xb") as file:
-            file.write(data)
-    except FileExistsError:
-        raise FileExistsError(
-            f"{path} already exists. Choose another name, or pass overwrite=True."
-        ) from None
+    with replacing(path) as file:
+        if not overwrite and os.path.lexists(path):
+            raise FileExistsError("it already exists. Choose another name, or pass overwrite=True")
+        file.write(text.encode("utf-8-sig"))
     return path
 
 
