@@ -62,7 +62,8 @@ def write_site(folder: Path, notebooks: list[Path] | None = None) -> None:
 
 def _read(path: Path, names: list[str]) -> Lesson:
     try:
-        cells = nbformat.read(path, as_version=4).cells
+        stored = nbformat.read(path, as_version=4).cells
+        cells = [cell for cell in stored if "check" not in cell.metadata.get("tags", [])]
         body = "".join(map(Cells(names).cell, cells))
         talk = _talk(cells, Cells(names, "../"))
     except ValueError as error:

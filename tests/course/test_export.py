@@ -91,6 +91,15 @@ def test_slides_follow_the_metadata(export):
     assert [step.text.split() for step in deck.select(".fragment")] == [["cell1", "cell2"]]
 
 
+def test_checks_are_left_out(export):
+    slide = new_markdown_cell("# Title", metadata={"slideshow": {"slide_type": "slide"}})
+    check = new_code_cell("if CHECKING: assert True", metadata={"tags": ["check"]})
+    site = export(slide, check, new_code_cell("kept"))
+    for name in ("01_a.html", "slides/01_a.html"):
+        text = parse(site / name).text
+        assert "kept" in text and "CHECKING" not in text
+
+
 def test_text_stays_text(export):
     text = '"><b>bold</b> & more'
     printed = new_code_cell(f"# {text}", outputs=[new_output("stream", text=text)])
