@@ -57,12 +57,20 @@ def spreads(rows: np.ndarray) -> np.ndarray:
     return np.ma.masked_invalid(rows[thin(len(rows))]).std(axis=0).filled(0)
 
 
+def footnote(ax: Axes, note: str, side: str = "right") -> None:
+    """Small print below the x label, where it covers nothing. It replaces that side's last."""
+    for old in [text for text in ax.texts if text.get_gid() == side]:
+        old.remove()
+    ax.annotate(
+        note, (float(side == "right"), 0), (0, -2), xycoords=("axes fraction", ax.xaxis.label),
+        textcoords="offset points", ha=side, va="top", size=10, gid=side, annotation_clip=False,
+    )  # fmt: skip
+
+
 def say_shown(ax: Axes, shown: int, total: int) -> None:
-    """Note in the corner of the axes when some rows are not drawn."""
+    """Note below the axes when some rows are not drawn."""
     if shown < total:
-        note = f"{shown:,} of {total:,} rows shown"
-        box = {"facecolor": "white", "edgecolor": "none", "alpha": 0.8, "pad": 1}
-        ax.text(0.99, 0.02, note, transform=ax.transAxes, ha="right", size=10, bbox=box)
+        footnote(ax, f"{shown:,} of {total:,} rows shown")
 
 
 def dots(

@@ -8,15 +8,22 @@ from matplotlib.patches import Circle
 from numpy.typing import ArrayLike
 
 from . import style
-from .canvas import as_rows, bars, dots, one_axes, spreads
+from .canvas import as_rows, bars, dots, footnote, one_axes, spreads
 from .plane import Plane
 
 MAX_RESOLUTION = 1000
+CODES = np.linspace(-3.5, 3.5, 1401)  # Where a curve over one latent is drawn.
 
 
 def bell(x: ArrayLike, mu: float = 0, sd: float = 1) -> np.ndarray:
     """A Gaussian's density, which spares a figure the slow import of scipy.stats."""
     return np.exp(-0.5 * (np.subtract(x, mu) / sd) ** 2) / (sd * np.sqrt(2 * np.pi))
+
+
+def prior_curve(ax: Axes, title: str) -> None:
+    """The standard normal prior, in a frame that stays still whatever is added."""
+    ax.plot(CODES, bell(CODES), color=style.PRIOR, label="prior $p(z)$")
+    ax.set(xlabel="code $z$", ylabel="density", title=title, xlim=(-3.5, 3.5), ylim=(0, 0.46))
 
 
 def codes(
@@ -36,8 +43,7 @@ def codes(
     if z.shape[1] == 1:
         ax = one_axes(ax)
         bars(ax, z[:, 0], style.CODE, label or "codes", colour_by)
-        line = np.linspace(-3.5, 3.5, 141)
-        ax.plot(line, bell(line), color=style.PRIOR, label="prior $p(z)$")
+        ax.plot(CODES, bell(CODES), color=style.PRIOR, label="prior $p(z)$")
         ax.set(xlabel="code $z$", ylabel="density")
         ax.legend(loc="upper right")
     else:
@@ -46,11 +52,9 @@ def codes(
         dots(ax, z[:, [first, second]], style.CODE, label, colour_by)
         for radius in 1, 2:
             ax.add_patch(Circle((0, 0), radius, fill=False, color=style.INK, linestyle="--"))
-        ax.text(
-            0.02, 0.99, "circles: prior, 1 and 2 s.d.", transform=ax.transAxes, va="top", size=11
-        )
+        footnote(ax, "circles: prior, 1 and 2 s.d.", "left")
         ax.set(xlabel=f"$z_{{{first + 1}}}$", ylabel=f"$z_{{{second + 1}}}$", aspect="equal")
-        ax.update_datalim([(-3, -3), (3, 3.3)])
+        ax.update_datalim([(-3, -3), (3, 3)])
         ax.autoscale_view()
     if title is not None:
         ax.set_title(style.literal(title))

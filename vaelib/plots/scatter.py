@@ -1,6 +1,6 @@
 """Rows as points: alone, beside a model's, or joined to their reconstructions."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -70,7 +70,8 @@ def compare(
         ax.tick_params(labelleft=False)
     if axes is None and row[0].get_aspect() == 1:
         # Fit the figure to the panels, whose shape the data have fixed.
-        plt.gcf().set_figheight(1 + 3.7 * min(row[0].get_data_ratio(), 1))
+        margins = 1.25 if any(ax.texts for ax in row) else 1
+        plt.gcf().set_figheight(margins + 3.7 * min(row[0].get_data_ratio(), 1))
     return row
 
 
@@ -103,6 +104,32 @@ def projection(
     plane.dress(ax, title)
     ax.legend(markerscale=1.5)
     return ax
+
+
+def side_by_side(
+    x: ArrayLike, clouds: Mapping[str, ArrayLike], *, colour: str = style.SAMPLE
+) -> list[Axes]:
+    """Each titled set of points over the pale data, in its frame, with a note of any left out."""
+    row = row_of_axes(
+        None, len(clouds), (min(1 + 3.5 * len(clouds), 12), 3 if len(clouds) < 4 else 2.7)
+    )
+    for ax, (title, cloud) in zip(row, clouds.items(), strict=True):
+        backdrop(ax, x, None, title)
+        dots(ax, np.asarray(cloud), colour)
+        drawn = ax.collections[-1].get_offsets()
+        say_shown(ax, ax.viewLim.count_contains(drawn), len(np.asarray(cloud)))
+        ax.label_outer()
+    return row
+
+
+def backdrop(ax: Axes, x: ArrayLike, curve: ArrayLike | None, title: str | None = None) -> None:
+    """Pale data and the decoder's curve, in a frame that stays still whatever is added."""
+    points(x, colour=style.FAINT, title=title, ax=ax)
+    ax.collections[-1].set_label("data")
+    ax.margins(0.08)
+    ax.set(xlim=ax.get_xlim(), ylim=ax.get_ylim())
+    if curve is not None:
+        ax.plot(*np.transpose(curve), color=style.INK, linewidth=1.2, label="decoder's curve")
 
 
 def _cloud(

@@ -1,4 +1,4 @@
-"""The original experiment's figures, and the ones that show its faults."""
+"""Lesson 6: the original experiment's figures, and the ones that show its faults."""
 
 from collections.abc import Mapping
 
@@ -7,10 +7,9 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 from numpy.typing import ArrayLike
 
-from . import style
-from .canvas import dots, one_axes, row_of_axes, say_shown
-from .decoder_curve import backdrop
-from .distribution import bell
+from .. import style
+from ..canvas import dots, one_axes, row_of_axes
+from ..distribution import bell
 
 
 def original_view(
@@ -74,19 +73,4 @@ def crowding(x: ArrayLike, clouds: Mapping[str, ArrayLike]) -> list[Axes]:
         ax.set(xlabel="$x_1$", ylabel="density", title=style.literal(title))
         ax.label_outer()
     row[0].legend(loc="upper center", ncols=2)
-    return row
-
-
-def side_by_side(
-    x: ArrayLike, clouds: Mapping[str, ArrayLike], *, colour: str = style.SAMPLE
-) -> list[Axes]:
-    """Each titled set of points over the pale data, in its frame, with a note of any left out."""
-    row = row_of_axes(
-        None, len(clouds), (min(1 + 3.5 * len(clouds), 12), 3 if len(clouds) < 4 else 2.7)
-    )
-    for ax, (title, cloud) in zip(row, clouds.items(), strict=True):
-        backdrop(ax, x, None, title)
-        dots(ax, np.asarray(cloud), colour)
-        say_shown(ax, ax.viewLim.count_contains(cloud), len(np.asarray(cloud)))
-        ax.label_outer()
     return row

@@ -1,4 +1,4 @@
-"""Approximations beside the exact answers that one latent dimension allows."""
+"""Lesson 10: approximations beside the exact answers that one latent dimension allows."""
 
 from collections.abc import Callable, Mapping
 
@@ -6,10 +6,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from . import style
-from .canvas import one_axes, row_of_axes
-from .decoder_curve import backdrop
-from .distribution import codes, density
+from .. import style
+from ..canvas import one_axes, row_of_axes
+from ..distribution import codes, density
+from ..scatter import backdrop
 
 
 def strips(z: np.ndarray, joint: np.ndarray) -> Axes:

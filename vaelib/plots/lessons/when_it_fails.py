@@ -1,4 +1,4 @@
-"""Pictures for the lesson on failures: idle latents, the price of the code, and wild runs."""
+"""Lesson 11: idle latents, the price of the code, and wild runs."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -8,11 +8,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from . import style
-from .canvas import bars, one_axes, row_of_axes
-from .digits import images
-from .distribution import bell
-from .scatter import points
+from .. import style
+from ..canvas import bars, one_axes, row_of_axes
+from ..distribution import bell
+from ..pictures import images
+from ..scatter import points
 
 
 def misses(x: ArrayLike, mu: ArrayLike, in_sds: ArrayLike) -> list[Axes]:

@@ -11,12 +11,6 @@ from matplotlib.figure import Figure
 from vaelib import plots
 
 
-@pytest.fixture(autouse=True)
-def close_figures():
-    yield
-    plt.close("all")
-
-
 def shade_at(ax, across, up):
     """The pixel under a point given in the axes' own coordinates."""
     ax.apply_aspect()
@@ -70,19 +64,6 @@ def test_a_crowded_map_says_how_much_it_shows():
     ax = plots.latent_map(np.random.default_rng(0).random((9000, 2)), np.arange(9000) % 2)
     assert sum(len(layer.get_offsets()) for layer in ax.collections) == 2000
     assert "2,000 of 9,000 rows shown" in [text.get_text() for text in ax.texts]
-
-
-def test_the_cross_hairs_mark_the_code():
-    left, right = plots.code_and_image([1, -2], [0, 0.5, 1, 0], [[0, 0]], [3])
-    assert (left.lines[0].get_xdata()[0], left.lines[1].get_ydata()[0]) == (1, -2)
-    assert right.images[0].get_array().tolist() == [[0, 0.5], [1, 0]]
-
-
-def test_the_area_under_the_curve_matches_its_closed_form():
-    grey = (np.arange(200) + 0.5) / 200
-    left, right = plots.coin_and_curve(0.9, grey, 0.9**grey * 0.1 ** (1 - grey))
-    assert [bar.get_height() for bar in left.patches] == pytest.approx([0.1, 0.9])
-    assert right.get_title(plt.rcParams["axes.titlelocation"]).endswith(f"{0.8 / np.log(9):.2f}")
 
 
 @pytest.mark.parametrize(

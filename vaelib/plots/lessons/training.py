@@ -1,4 +1,4 @@
-"""Training by hand: paths down a valley, and a first model's progress."""
+"""Lesson 3: paths down a valley, and a first model's progress."""
 
 from collections.abc import Callable, Mapping
 from types import SimpleNamespace
@@ -7,10 +7,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from . import style
-from .canvas import one_axes, row_of_axes
-from .decoder_curve import backdrop
-from .learning_curves import history
+from .. import style
+from ..canvas import one_axes, row_of_axes
+from ..learning_curves import history
+from ..scatter import backdrop
 
 
 def descent(cost: Callable, paths: Mapping[str, ArrayLike], *, ax: Axes | None = None) -> Axes:

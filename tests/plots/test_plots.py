@@ -15,19 +15,10 @@ from sklearn.decomposition import PCA
 from sklearn.preprocessing import scale
 
 from vaelib import datasets, plots
-from vaelib.engine import T
 from vaelib.plots import style
 
 X = datasets.semicircle(200, seed=0)
 CURVE = datasets.semicircle(200, noise=0, seed=0)
-
-
-@pytest.fixture(autouse=True)
-def course_style():
-    with plt.rc_context():
-        plots.use_style()
-        yield
-    plt.close("all")
 
 
 def dots(ax, layer=0):
@@ -87,6 +78,34 @@ def test_rows_that_are_not_drawn_are_counted_on_the_figure():
         assert "5,000 of 1,000,000 rows shown" in texts(ax)
     assert "300 of 1,000,000 rows shown" in texts(plots.projection(x, x))
     assert "2 of 3 rows shown" in texts(plots.points([[0, 1], [np.nan, 2], [3, 4]]))
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        plots.points,
+        plots.codes,
+        lambda x: plots.projection(x, x),
+        lambda x: plots.latent_map(x, np.arange(len(x)) % 2),
+        lambda x: plots.compare(x, x, x)[1],
+        lambda x: plots.side_by_side(x, {"A title as wide as its panel": 2 * x})[0],
+    ],
+)
+def test_small_print_covers_nothing_and_stays_on_the_figure(draw):
+    ax = draw(np.random.default_rng(0).random((6000, 2)))
+    ax.figure.draw_without_rendering()
+    assert sum("rows shown" in text for text in texts(ax)) == 1
+    notes = [text.get_window_extent() for text in ax.texts if text.get_gid()]
+    assert notes
+    for note in notes:
+        assert note.count_overlaps([*notes, ax.bbox, ax.xaxis.get_tightbbox()]) == 1  # itself
+        assert ax.figure.bbox.count_contains(note.corners()) == 4
+
+
+def test_points_outside_the_datas_frame_are_counted_among_those_drawn():
+    cloud = np.tile([[0.5, 0.2], [9, 9]], (10_000, 1))
+    (ax,) = plots.side_by_side(X, {"half astray": cloud})
+    assert f"{np.sum(dots(ax, 1)[:, 0] < 1):,} of 20,000 rows shown" in texts(ax)
 
 
 def test_thinning_keeps_points_with_their_colours_and_reconstructions():
@@ -193,32 +212,3 @@ def test_literal_text_reaches_the_renderer_unchanged(label):
 def test_bad_input_is_refused_with_its_cause(call, cause):
     with pytest.raises(ValueError, match=cause):
         call()
-
-
-def test_an_expression_is_drawn_from_its_inputs_to_its_output():
-    a, w = T.dscalar("a"), T.dscalar("w")
-    ax = plots.expression(T.tanh(w * a + a))
-    across = {text.get_text(): text.get_position()[0] for text in ax.texts if text.get_text()}
-    assert across["a"] == across["w"] < across["mul"] < across["add"] < across["tanh"]
-    assert len(ax.texts) == 5 + 5  # boxes and arrows
-
-    for _ in range(20):
-        a = T.tanh(a)
-    with pytest.raises(ValueError, match="too large"):
-        plots.expression(a)
-
-
-def test_the_bell_curve_is_marked_at_the_points_density():
-    curve, mark = plots.bell_curve(1.5, 0.7, point=0.2).lines
-    for line in curve, mark:
-        np.testing.assert_allclose(line.get_ydata(), stats.norm.pdf(line.get_xdata(), 1.5, 0.7))
-
-
-def test_each_draw_is_followed_from_its_cause_to_its_result():
-    ax = plots.noise_to_code(X[:5, :1], X[:5, 1:])
-    np.testing.assert_array_equal([line.get_xdata() for line in ax.lines], X[:5])
-
-    axes = plots.recipe(X[:, 0], CURVE, X)
-    for ax, rows in zip(axes, [X * [1, 0], CURVE, X], strict=True):
-        np.testing.assert_array_equal(dots(ax), rows)
-        np.testing.assert_array_equal(ax.collections[0].get_array(), X[:, 0])
