@@ -1,4 +1,4 @@
-"""The digit figures put each pixel, image and code where it belongs."""
+"""The figures of pictures put each pixel, image and code where it belongs."""
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -29,6 +29,37 @@ def test_images_run_in_reading_order_and_end_in_paper(n, across, side):
         top, left = side * (i // across), side * (i % across)
         np.testing.assert_array_equal(sheet[top : top + side, left : left + side].ravel(), row)
     assert sheet.sum() == pytest.approx(x.sum())
+
+
+@settings(derandomize=True, deadline=None, max_examples=15)
+@given(st.integers(1, 7), st.integers(1, 4), st.integers(2, 5), st.integers(4, 6), st.booleans())
+def test_colour_and_oblong_pictures_keep_their_pixels_square(n, across, tall, wide, flat):
+    x = np.random.default_rng(n).random((n, tall, wide, 3))
+    given = {"x": x.reshape(n, -1), "shape": x.shape[1:]} if flat else {"x": x}
+    ax = plots.images(**given, across=across, ax=Figure().subplots())
+    sheet = ax.images[0].get_array()
+    for i, picture in enumerate(x):
+        top, left = tall * (i // across), wide * (i % across)
+        np.testing.assert_array_equal(sheet[top : top + tall, left : left + wide], picture)
+    assert (1 - sheet).sum() == pytest.approx((1 - x).sum())  # the rest is white
+    ax.apply_aspect()
+    assert ax.bbox.height / ax.bbox.width == pytest.approx(sheet.shape[0] / sheet.shape[1])
+
+
+@pytest.mark.parametrize(
+    ("x", "shown"),
+    [
+        (np.full((2, 16), 0.2), [0.8] * 3),
+        (np.full((2, 4, 5), 0.2), [0.8] * 3),
+        (np.full((2, 4, 5, 1), 0.2), [0.2] * 3),
+        (np.full((4, 5, 1), 0.2), [0.2] * 3),
+        (np.full((4, 5, 3), [-0.5, 0.2, 1.5]), [0, 0.2, 1]),
+        (np.full((2, 4, 5, 3), [0, 51, 255], np.uint8), [0, 0.2, 1]),
+    ],
+)
+def test_digits_are_ink_and_photographs_are_light(x, shown):
+    image = plots.images(x).images[0]
+    assert image.to_rgba(image.get_array())[0, 0, :3] == pytest.approx(shown, abs=0.005)
 
 
 def test_each_line_sits_beside_its_own_label_on_a_fixed_scale():
@@ -71,6 +102,9 @@ def test_a_crowded_map_says_how_much_it_shows():
     [
         (lambda: plots.images(np.zeros((2, 5))), "5 pixels, which make no square"),
         (lambda: plots.images(np.zeros((60_000, 4))), "1 to 2,500 images, not 60,000"),
+        (lambda: plots.images(np.zeros((2, 3, 8, 8))), r"1 or 3 channels, not \(3, 8, 8\)"),
+        (lambda: plots.images(np.zeros((4, 6)), shape=(2, 2, 3)), "pictures are not"),
+        (lambda: plots.images(np.zeros((0, 4, 4, 3))), "not 0"),
         (lambda: plots.images({}), "not 0"),
         (lambda: plots.images(np.zeros((2, 4)), across=0), "across must be"),
         (lambda: plots.images({"a": np.zeros(4), "b": np.zeros(9)}), "the same size"),

@@ -57,20 +57,22 @@ def spreads(rows: np.ndarray) -> np.ndarray:
     return np.ma.masked_invalid(rows[thin(len(rows))]).std(axis=0).filled(0)
 
 
-def footnote(ax: Axes, note: str, side: str = "right") -> None:
-    """Small print below the x label, where it covers nothing. It replaces that side's last."""
-    for old in [text for text in ax.texts if text.get_gid() == side]:
-        old.remove()
+def footnote(ax: Axes, note: str, topic: str) -> None:
+    """A line of small print below the x label, where it covers nothing. A topic has one line."""
+    lines = {text.get_gid(): text for text in ax.texts if text.get_gid()}
+    if topic in lines:
+        lines[topic].set_text(note)
+        return
     ax.annotate(
-        note, (float(side == "right"), 0), (0, -2), xycoords=("axes fraction", ax.xaxis.label),
-        textcoords="offset points", ha=side, va="top", size=10, gid=side, annotation_clip=False,
+        note, (1, 0), (0, -2 - 13 * len(lines)), xycoords=("axes fraction", ax.xaxis.label),
+        textcoords="offset points", ha="right", va="top", size=10, gid=topic, annotation_clip=False,
     )  # fmt: skip
 
 
 def say_shown(ax: Axes, shown: int, total: int) -> None:
     """Note below the axes when some rows are not drawn."""
     if shown < total:
-        footnote(ax, f"{shown:,} of {total:,} rows shown")
+        footnote(ax, f"{shown:,} of {total:,} rows shown", "rows")
 
 
 def dots(

@@ -52,7 +52,7 @@ def codes(
         dots(ax, z[:, [first, second]], style.CODE, label, colour_by)
         for radius in 1, 2:
             ax.add_patch(Circle((0, 0), radius, fill=False, color=style.INK, linestyle="--"))
-        footnote(ax, "circles: prior, 1 and 2 s.d.", "left")
+        footnote(ax, "circles: prior, 1 and 2 s.d.", "prior")
         ax.set(xlabel=f"$z_{{{first + 1}}}$", ylabel=f"$z_{{{second + 1}}}$", aspect="equal")
         ax.update_datalim([(-3, -3), (3, 3)])
         ax.autoscale_view()

@@ -1,4 +1,4 @@
-"""Square grey images, such as digits, and the plane of their codes."""
+"""Pictures, from digits to photographs, and the plane of their codes."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -26,25 +26,29 @@ _COLOURS = (
 def images(
     x: ArrayLike | Mapping[str, ArrayLike],
     *,
+    shape: Sequence[int] | None = None,
     across: int = 10,
     title: str | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Each row of `x` as a square image, `across` to a line, with 0 white and 1 black.
+    """The pictures in `x`, `across` to a line. A dictionary gets a labelled line for each entry.
 
-    A dictionary gets one labelled line for each entry.
+    A picture of shape (height, width, 3) or (height, width, 1) is light: 0 is black and 1 white.
+    One of shape (height, width) is ink on paper: 0 is white and 1 black. Flat rows are folded to
+    `shape`, or without it into squares of ink.
     """
     if isinstance(x, Mapping):
-        lines = [_squares(rows, str(name)) for name, rows in x.items()]
+        lines = [_pictures(rows, str(name), shape) for name, rows in x.items()]
     else:
-        squares, across = _squares(x, "x"), checks.whole("across", across)
-        lines = [squares[start : start + across] for start in range(0, len(squares), across)]
+        pictures, across = _pictures(x, "x", shape), checks.whole("across", across)
+        lines = [pictures[start : start + across] for start in range(0, len(pictures), across)]
     mosaic = _mosaic(lines)
-    height, width = np.array(mosaic.shape) / lines[0].shape[1]
-    inches = min(0.95, 10 / max(height, width))
+    tall, wide = lines[0].shape[1:3]
+    inches = min(0.95 / math.sqrt(tall * wide), 10 / max(mosaic.shape[:2]))  # of one pixel
+    height, width = inches * np.array(mosaic.shape[:2])
     margin = 1.8 * isinstance(x, Mapping)
-    ax = one_axes(ax, (inches * width + margin + 0.2, inches * height + (0.5 if title else 0.2)))
-    _paint(ax, mosaic, (0, width, height, 0))
+    ax = one_axes(ax, (width + margin + 0.2, height + (0.5 if title else 0.2)))
+    _paint(ax, mosaic, (0, mosaic.shape[1] // wide, len(lines), 0), (tall, wide))
     ax.set(xticks=[], yticks=[], title=style.literal(title or ""))
     if isinstance(x, Mapping):
         ax.set_yticks(np.arange(len(lines)) + 0.5, map(style.literal, x))
@@ -52,15 +56,17 @@ def images(
     return ax
 
 
-def decoded_grid(x: ArrayLike, steps: ArrayLike, *, ax: Axes | None = None) -> Axes:
+def decoded_grid(
+    x: ArrayLike, steps: ArrayLike, *, shape: Sequence[int] | None = None, ax: Axes | None = None
+) -> Axes:
     """Images decoded from the codes `[(a, b) for b in steps for a in steps]`, each in its place."""
-    squares, steps = _squares(x, "x"), np.ravel(steps)
+    pictures, steps = _pictures(x, "x", shape), np.ravel(steps)
     n = len(steps)
-    if len(squares) != n * n:
-        raise ValueError(f"{n} steps make a grid of {n * n} images, but x has {len(squares)}.")
-    mosaic = _mosaic(np.split(squares, n)[::-1])
+    if len(pictures) != n * n:
+        raise ValueError(f"{n} steps make a grid of {n * n} images, but x has {len(pictures)}.")
+    mosaic = _mosaic(np.split(pictures, n)[::-1])
     ax = one_axes(ax, (6.8, 6.6))
-    _paint(ax, mosaic, (0, n, 0, n))
+    _paint(ax, mosaic, (0, n, 0, n), pictures.shape[1:3])
     ticks = np.arange(0, n, 1 + n // 10)
     labels = [f"{steps[i]:z.1f}".replace("-", "−") for i in ticks]
     ax.set_xticks(ticks + 0.5, labels)
@@ -107,12 +113,30 @@ def latent_map(z: ArrayLike, labels: ArrayLike, *, ax: Axes | None = None) -> Ax
     return ax
 
 
-def _squares(x: ArrayLike, name: str) -> np.ndarray:
-    rows = as_rows(np.atleast_2d(x), name)
-    side = math.isqrt(rows.shape[1])
-    if side**2 != rows.shape[1]:
-        raise ValueError(f"A row of {name} has {rows.shape[1]} pixels, which make no square.")
-    return rows.reshape(-1, side, side)
+def _pictures(x: ArrayLike, name: str, shape: Sequence[int] | None) -> np.ndarray:
+    """`x` as (pictures, height, width) or (pictures, height, width, channels). It may be one."""
+    values = np.atleast_2d(x)
+    if values.dtype == np.uint8 and values.max(initial=0) > 1:
+        values = values / 255
+    if shape is not None:
+        shape = tuple(checks.whole("shape", side) for side in shape)
+    elif values.ndim > 2:
+        single = values.ndim == 3 and values.shape[2] in (1, 3)
+        shape = values.shape if single else values.shape[1:]
+    else:
+        shape = (math.isqrt(values.shape[1]),) * 2
+        if math.prod(shape) != values.shape[1]:
+            raise ValueError(
+                f"A row of {name} has {values.shape[1]} pixels, which make no square. "
+                "Give shape=(height, width), or shape=(height, width, 3) for colour."
+            )
+    if len(shape) < 2 or shape[2:] not in [(), (1,), (3,)] or 0 in shape:
+        raise ValueError(
+            f"A picture's shape must be (height, width), or end in 1 or 3 channels, not {shape}."
+        )
+    if shape not in (values.shape, values.shape[1:]) and values.shape[1:] != (math.prod(shape),):
+        raise ValueError(f"{name} has shape {values.shape}, so its pictures are not {shape}.")
+    return values.reshape(-1, *shape)
 
 
 def _mosaic(lines: Sequence[np.ndarray]) -> np.ndarray:
@@ -122,11 +146,25 @@ def _mosaic(lines: Sequence[np.ndarray]) -> np.ndarray:
         raise ValueError(f"A figure shows 1 to {MAX_IMAGES:,} images, not {count:,}. Try x[:100].")
     if len({line.shape[1:] for line in lines}) > 1:
         raise ValueError("The images in one figure must all be the same size.")
-    longest = max(map(len, lines))
-    return np.block([[*line, *[np.zeros_like(line[0])] * (longest - len(line))] for line in lines])
+    longest, paper = max(map(len, lines)), float(lines[0].ndim == 4)
+    blank = np.full(lines[0].shape[1:], paper)
+    return np.vstack(
+        [np.hstack([*line, *[blank] * (longest - len(line))]) for line in lines]
+    ).astype(float)
 
 
-def _paint(ax: Axes, mosaic: np.ndarray, extent: tuple[float, float, float, float]) -> None:
-    ax.imshow(mosaic, cmap="gray_r", vmin=0, vmax=1, extent=extent, interpolation="nearest")
+def _paint(
+    ax: Axes, mosaic: np.ndarray, extent: tuple[int, int, int, int], pixels: Sequence[int]
+) -> None:
+    """Show a mosaic with one unit of each axis to a picture of `pixels`, and square pixels."""
+    light = mosaic.ndim == 3
+    ax.imshow(
+        mosaic.clip(0, 1) if light else mosaic, cmap="gray" if light else "gray_r", vmin=0, vmax=1,
+        extent=extent, aspect=pixels[0] / pixels[1], interpolation="nearest",
+    )  # fmt: skip
+    if light:  # Photographs bring no margin of their own.
+        across, down = extent[1], max(extent[2:])
+        ax.vlines(range(1, across), 0, down, color="white", linewidth=2)
+        ax.hlines(range(1, down), 0, across, color="white", linewidth=2)
     ax.spines[:].set_visible(False)
     ax.tick_params(length=0)
