@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vaelib import VAE, datasets, elbo, fit, log_likelihood
-from vaelib.symptoms import ACTIVE
+from vaelib.evaluation.symptoms import ACTIVE
 
 LEARNING_RATE = 0.001
 

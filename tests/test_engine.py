@@ -12,7 +12,7 @@ from vaelib import VAE, elbo, fit
 from vaelib.engine import Step, T, cache, crew, function, grad, make_loop, plan, symbol
 from vaelib.engine.cpu import CpuLoop
 from vaelib.engine.plain import PlainLoop
-from vaelib.step import empty_memory, steady_feeds, training_step
+from vaelib.training.old_step import empty_memory, steady_feeds, training_step
 
 KINDS = {
     "default": {"hidden": 2},

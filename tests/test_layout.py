@@ -8,12 +8,11 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 FLOORS = [
-    "engine datasets checks",
-    "layers distributions networks optimizers model queries scaling VAE",
-    "training step batches history defaults starts sketch evaluation baselines diagnosis symptoms"
-    " progress_bar storage fit elbo log_likelihood",
+    "engine datasets",
+    "layers noise distributions parts objectives networks optimizers model queries VAE",
+    "training evaluation storage estimator fit minimise elbo log_likelihood",
     "plots",
-    "widgets exercises course original __main__ __init__",
+    "widgets exercises course __main__ __init__",
 ]
 FLOOR = {name: level for level, names in enumerate(FLOORS) for name in names.split()}
 

@@ -10,9 +10,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from vaelib import VAE, datasets, defaults, fit, widgets
+from vaelib import VAE, datasets, fit, widgets
 from vaelib.plots import dashboard
-from vaelib.training import Run
+from vaelib.training import Run, defaults
 from vaelib.widgets import loop
 from vaelib.widgets.session import Session
 from vaelib.widgets.settings import Settings

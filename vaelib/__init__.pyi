@@ -1,10 +1,10 @@
-from . import baselines as baselines
 from . import datasets as datasets
 from . import exercises as exercises
-from . import original as original
 from . import plots as plots
 from . import widgets as widgets
-from .diagnosis import diagnose as diagnose
+from .course import original as original
+from .evaluation import baselines as baselines
+from .evaluation import diagnose as diagnose
 from .evaluation import elbo as elbo
 from .evaluation import log_likelihood as log_likelihood
 from .model import VAE as VAE
@@ -12,3 +12,4 @@ from .storage import load as load
 from .storage import save as save
 from .training import DivergenceError as DivergenceError
 from .training import fit as fit
+from .training import minimise as minimise

@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from . import checks, queries
+from . import queries
+from .datasets import checks
+from .datasets.scaling import Scaling
 from .layers import ACTIVATIONS, glorot
 from .networks import Networks
-from .scaling import Scaling
 
 Seed = int | np.random.Generator | None
 MAX_LAYERS, MAX_WEIGHTS = 32, 100_000_000

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from .datasets.scaling import Scaling, blocks
 from .engine import T, Tensor, function, symbol
 from .layers import sigmoid
 from .networks import Networks, Weights
-from .scaling import Scaling, blocks
 
 
 def ask(

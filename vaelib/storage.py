@@ -10,11 +10,11 @@ from pathlib import Path
 
 import numpy as np
 
-from . import checks
+from .datasets import checks
 from .datasets.files import replacing
+from .datasets.scaling import Scaling
 from .model import VAE, Progress
 from .optimizers import OPTIMIZERS
-from .scaling import Scaling
 
 FORMAT, VERSION = "vaelib-model", 1
 MAX_BYTES = 2_500_000_000  # Room for the largest model that VAE allows, with Adam's memory.

@@ -11,8 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import checks
-from . import idx
+from . import checks, idx
 
 Folder = str | os.PathLike[str]
 

@@ -80,3 +80,13 @@ def link(linker: str, inputs: list[Tensor], outputs: Any, **options: Any) -> Any
     } | options
     with _building:
         return _library.function(inputs, outputs, **options)
+
+
+def inputs_of(outputs: list[Tensor]) -> list[Tensor]:
+    """The variables that `outputs` are computed from: symbols, shared variables and constants."""
+    seen, waiting = {}, list(outputs)
+    while waiting:
+        if (variable := waiting.pop()) not in seen:
+            seen[variable] = variable.owner
+            waiting += variable.owner.inputs if variable.owner else []
+    return [variable for variable, owner in seen.items() if owner is None]

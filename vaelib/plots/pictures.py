@@ -10,7 +10,7 @@ from matplotlib.patches import Circle
 from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 
-from .. import checks
+from ..datasets import checks
 from . import style
 from .canvas import MAX_GROUPS, as_rows, one_axes, say_shown, thin
 

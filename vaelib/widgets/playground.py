@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import checks
-from ..history import History
+from ..datasets import checks
 from ..model import VAE
 from ..plots.dashboard import Dashboard
+from ..training import History
 from .console import Console
 from .loop import Loop
 from .pad import Pad

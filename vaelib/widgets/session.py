@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 
 from .. import datasets
-from ..history import History
 from ..model import VAE
 from ..plots.dashboard import Scene, square_around
-from ..training import DivergenceError, Run
+from ..training import DivergenceError, History, Run
 from .scenes import scene_of
 from .settings import DRAWN, N_POINTS, Settings, as_code
 

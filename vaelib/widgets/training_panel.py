@@ -3,11 +3,10 @@
 import ipywidgets
 from numpy.typing import ArrayLike
 
-from .. import checks
-from ..history import History
+from ..datasets import checks
 from ..model import VAE
 from ..plots.dashboard import Dashboard, square_around
-from ..training import DivergenceError, fit
+from ..training import DivergenceError, History, fit
 from .layout import classed, frame, group, training_controls
 from .panel import Panel
 from .scenes import PREPARING, scene_of, status_line

@@ -2,8 +2,8 @@
 
 import math
 
-from .model import VAE
-from .optimizers import OPTIMIZERS
+from ..model import VAE
+from ..optimizers import OPTIMIZERS
 
 
 def epochs(steps_per_epoch: int) -> int:
@@ -11,9 +11,9 @@ def epochs(steps_per_epoch: int) -> int:
     return min(max(math.ceil(10_000 / steps_per_epoch), 5), 2000)
 
 
-def learning_rate(vae: VAE, optimizer: str) -> float:
+def learning_rate(width: int, optimizer: str) -> float:
     """A unit adds up the changes to all its weights, so wide layers need smaller steps."""
-    return OPTIMIZERS[optimizer].rate * min(max(32 / max(vae.hidden, default=1), 0.1), 1)
+    return OPTIMIZERS[optimizer].rate * min(max(32 / width, 0.1), 1)
 
 
 def weight_decay(vae: VAE, n_rows: int) -> float:

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .model import VAE
-from .scaling import Scaling
+from ..datasets.scaling import Scaling
+from ..model import VAE
 
 
 def adapted(vae: VAE, x: np.ndarray, columns: tuple[str, ...] | None) -> VAE:

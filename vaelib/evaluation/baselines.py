@@ -7,7 +7,7 @@ in nats and in the data's own units, as `vaelib.log_likelihood` does.
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import checks
+from ..datasets import checks
 
 # A direction with less than this share of the largest variance has none, up to rounding.
 FLAT = 1e-13

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .step import steady_feeds
+from .old_step import steady_feeds
 
 
 class Batches(NamedTuple):

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from vaelib import VAE, DivergenceError, datasets, elbo, fit, log_likelihood, progress_bar
-from vaelib.training import Run
+from vaelib import VAE, DivergenceError, datasets, elbo, fit, log_likelihood
+from vaelib.training import Run, progress_bar
 
 X = datasets.semicircle(250, seed=0)
 

@@ -49,7 +49,7 @@ def rows(
     names = column_names(x)
     if np.shape(getattr(x, "index", ())) == (width,) and x.ndim == 1 and width > 1:
         names = None if x.index.dtype.kind == "i" else tuple(map(str, x.index))  # A table's row.
-    array = _numbers(name, x)
+    array = numbers(name, x)
     if array.size == 0 and array.shape[:1] == (0,):
         raise ValueError(f"{name} has no rows.")
     if array.ndim < 2 and (width == 1 or array.size == width):
@@ -80,7 +80,7 @@ def rows(
     return array
 
 
-def _numbers(name: str, x: Any) -> np.ndarray:
+def numbers(name: str, x: Any) -> np.ndarray:
     if hasattr(x, "columns"):
         others = [str(label) for label, dtype in x.dtypes.items() if dtype.kind not in "biuf"]
         if others and len(x):

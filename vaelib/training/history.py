@@ -29,3 +29,24 @@ class History:
             f"History({len(self)} epochs; last bound {self.elbo[-1]:.2f} nats"
             f" = reconstruction {self.reconstruction[-1]:.2f} - KL {self.kl[-1]:.2f})"
         )
+
+
+@dataclass(frozen=True)
+class LossHistory:
+    """One value an epoch, the mean over its rows: `loss`, and each named term under its name."""
+
+    epoch: np.ndarray
+    terms: dict[str, np.ndarray]
+
+    def __getattr__(self, name: str) -> np.ndarray:
+        terms = vars(self).get("terms", {})
+        if name not in terms:
+            raise AttributeError(f"This history has {', '.join(terms)}, but no {name}.")
+        return terms[name]
+
+    def __len__(self) -> int:
+        return len(self.epoch)
+
+    def __repr__(self) -> str:
+        last = ", ".join(f"{name} {v[-1]:.4g}" for name, v in self.terms.items() if len(v))
+        return f"History({len(self)} epochs{last and '; last '}{last})"

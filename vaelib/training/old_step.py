@@ -5,9 +5,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .engine import Step, Tensor, grad, symbol
-from .networks import Networks, Weights
-from .optimizers import OPTIMIZERS
+from ..engine import Step, Tensor, grad, symbol
+from ..networks import Networks, Weights
+from ..optimizers import OPTIMIZERS
 
 Terms = Callable[[Networks, Weights, Tensor, Tensor], tuple[Tensor, Tensor]]
 

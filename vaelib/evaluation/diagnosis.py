@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from . import checks, defaults
-from .model import VAE
-from .scaling import Scaling
+from ..datasets import checks
+from ..datasets.scaling import Scaling
+from ..model import VAE
+from ..training import defaults
 from .symptoms import Symptoms, kurtosis, measure, strongest_link
 
 MIN_ROWS = 20

@@ -8,25 +8,21 @@ from typing import Any
 
 import numpy as np
 
-from . import checks, defaults
-from .batches import Batches, Feeder
-from .engine import Arrays, make_loop
+from ..datasets import checks
+from ..engine import Arrays, make_loop
+from ..model import VAE, Progress, Seed
+from ..optimizers import OPTIMIZERS
+from . import defaults
 from .history import History
-from .model import VAE, Progress, Seed
-from .optimizers import OPTIMIZERS
+from .old_batches import Batches, Feeder
+from .old_step import empty_memory, training_step
 from .progress_bar import progress_bar
 from .sketch import sketch as make_sketch
 from .starts import adapted, check_units, guesses
-from .step import empty_memory, training_step
+from .trainer import DivergenceError
 
 TRIAL_STEPS = 1000
 SKETCH_HEAD_START = 0.1  # Nats by which a sketch leads a trial merely for having trained before.
-
-
-class DivergenceError(FloatingPointError):
-    """Training reached infinity or NaN. The model keeps its last finite weights."""
-
-    history: History
 
 
 def fit(vae: VAE, x: Any, **settings: Any) -> History:
@@ -86,7 +82,7 @@ class Run:
         if epochs is None:
             epochs = defaults.epochs(len(sizes))
         if learning_rate is None:
-            learning_rate = defaults.learning_rate(vae, optimizer)
+            learning_rate = defaults.learning_rate(max(vae.hidden, default=1), optimizer)
         if weight_decay is None:
             weight_decay = defaults.weight_decay(vae, len(rows))
         if starts is None:

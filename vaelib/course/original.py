@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from . import checks, datasets
-from .engine import make_loop
-from .model import VAE, Progress
-from .scaling import blocks
-from .step import empty_memory, steady_feeds, training_step
+from .. import datasets
+from ..datasets import checks
+from ..datasets.scaling import blocks
+from ..engine import make_loop
+from ..model import VAE, Progress
+from ..training.old_step import empty_memory, steady_feeds, training_step
 
 
 @dataclass(frozen=True)

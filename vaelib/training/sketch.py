@@ -9,11 +9,11 @@ from statistics import NormalDist
 
 import numpy as np
 
-from .distributions import gaussian_log_density
-from .engine import Tensor, make_loop
-from .model import VAE
-from .networks import Networks, Weights
-from .step import empty_memory, steady_feeds, training_step
+from ..distributions import gaussian_log_density
+from ..engine import Tensor, make_loop
+from ..model import VAE
+from ..networks import Networks, Weights
+from .old_step import empty_memory, steady_feeds, training_step
 
 ROWS, STEPS, BATCH = 500, 2000, 64
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtri, entr
 
-from .engine import function, grad, symbol
-from .model import VAE
-from .networks import Networks
+from ..engine import function, grad, symbol
+from ..model import VAE
+from ..networks import Networks
 
 MAX_ROWS = 2000  # Longer tables are sampled, and shorter ones get more codes a row.
 ACTIVE = 0.01  # The usual threshold (Burda, Grosse and Salakhutdinov, 2015).

@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from . import checks, queries
-from .distributions import gaussian_log_density, kl_from_prior, reparameterise
-from .engine import Step, make_loop, symbol
-from .model import VAE, Seed
-from .networks import Networks
-from .scaling import blocks
+from .. import queries
+from ..datasets import checks
+from ..datasets.scaling import blocks
+from ..distributions import gaussian_log_density, kl_from_prior, reparameterise
+from ..engine import Step, make_loop, symbol
+from ..model import VAE, Seed
+from ..networks import Networks
 
 
 def elbo(vae: VAE, x: Any, *, samples: int = 32, seed: Seed = 0) -> np.ndarray:

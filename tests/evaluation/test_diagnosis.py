@@ -11,7 +11,7 @@ from scipy import stats
 from sklearn.datasets import load_digits, load_iris, load_wine
 
 from vaelib import VAE, DivergenceError, datasets, diagnose, elbo, fit, load, save
-from vaelib.symptoms import MAX_ROWS, kurtosis, strongest_link
+from vaelib.evaluation.symptoms import MAX_ROWS, kurtosis, strongest_link
 
 X = datasets.semicircle(1000, seed=0)
 ROUNDED = np.column_stack([X[:, 0], np.round(4 * X[:, 1]) / 4])

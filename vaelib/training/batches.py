@@ -1,0 +1,57 @@
+"""What the training step is fed: shuffled rows, fresh noise, and the numbers of the moment."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+Draw = Callable[[np.random.Generator, int], np.ndarray]  # Noise for this many rows.
+MOST_NOISE = 2**23  # Numbers that are drawn at a time.
+
+
+class Batches(NamedTuple):
+    """Some steps: the feeds with a value for each row, those with one a step, and their sizes."""
+
+    rows: dict[str, np.ndarray]
+    numbers: dict[str, np.ndarray]
+    sizes: np.ndarray
+
+    def first(self, steps: int) -> "Batches":
+        count = self.sizes[:steps].sum()
+        return Batches(
+            {name: values[:count] for name, values in self.rows.items()},
+            {name: values[:steps] for name, values in self.numbers.items()},
+            self.sizes[:steps],
+        )
+
+
+class Feeder:
+    """Deals epochs one after another. They are the same however many are dealt at a time."""
+
+    def __init__(
+        self, sizes: np.ndarray, tables: Sequence[str], noise: Mapping[str, Draw], entropy: list
+    ) -> None:
+        self.sizes, self.tables, self.noise = sizes, tables, noise
+        self.shuffler, *self.generators = (
+            np.random.default_rng([*entropy, k]) for k in range(1 + len(noise))
+        )
+        spare = np.random.default_rng(0)
+        self.noise_width = sum(draw(spare, 1).size for draw in noise.values())
+
+    def deal(
+        self, epochs: range, numbers: Callable[[np.ndarray], dict[str, np.ndarray]]
+    ) -> Iterator[Batches]:
+        """These epochs, in pieces that fit in memory. `numbers` maps step numbers to feeds."""
+        order = np.tile(np.arange(self.sizes.sum()), (len(epochs), 1))
+        if len(self.sizes) > 1:
+            self.shuffler.permuted(order, axis=1, out=order)
+        order, sizes = order.ravel(), np.tile(self.sizes, len(epochs))
+        length = max(1, MOST_NOISE // (int(sizes[0]) * max(self.noise_width, 1)))
+        for start in range(0, len(sizes), length):
+            some = sizes[start : start + length]
+            count = int(some.sum())
+            rows, order = dict.fromkeys(self.tables, order[:count]), order[count:]
+            for (name, draw), rng in zip(self.noise.items(), self.generators, strict=True):
+                rows[name] = draw(rng, count)
+            steps = epochs.start * len(self.sizes) + start + np.arange(len(some))
+            yield Batches(rows, numbers(steps), some)
