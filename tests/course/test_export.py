@@ -100,6 +100,14 @@ def test_checks_are_left_out(export):
         assert "kept" in text and "CHECKING" not in text
 
 
+def test_a_slide_shows_a_panel_without_its_code(export):
+    cell = picture(alt="A panel.", slideshow={"slide_type": "slide"})
+    cell.outputs[0].data["text/plain"] = "<Interactive panel: noise>"
+    site = export(cell)
+    page, deck = parse(site / "01_a.html"), parse(site / "slides/01_a.html")
+    assert "draw()" in page.text and "draw()" not in deck.text and deck.img
+
+
 def test_text_stays_text(export):
     text = '"><b>bold</b> & more'
     printed = new_code_cell(f"# {text}", outputs=[new_output("stream", text=text)])

@@ -25,6 +25,11 @@ class Cells(IPythonRenderer):
         outputs = (self._output(output, cell) for output in cell.outputs)
         return self.block_code(cell.source, "python") + "".join(outputs)
 
+    def on_slide(self, cell: NotebookNode) -> str:
+        """The same, but a panel appears without the code that wires up its sliders."""
+        panels = filter(_is_panel, cell.get("outputs", []))
+        return "".join(self._output(panel, cell) for panel in panels) or self.cell(cell)
+
     def _output(self, output: NotebookNode, cell: NotebookNode) -> str:
         data = output.get("data", {})
         if "image/png" in data:
@@ -32,7 +37,7 @@ class Cells(IPythonRenderer):
                 raise ValueError(f'this cell has a picture but no "alt" metadata:\n{cell.source}')
             png = html.escape(data["image/png"].strip())
             shown = f'<img alt="{html.escape(alt)}" src="data:image/png;base64,{png}">'
-            if data.get("text/plain", "").startswith("<Interactive panel"):
+            if _is_panel(output):
                 shown += '<p class="note">A snapshot. In Jupyter, this panel is live.</p>'
         elif "text/html" in data:
             shown = data["text/html"]
@@ -59,6 +64,10 @@ class Cells(IPythonRenderer):
 
     def latex_environment(self, name: str, body: str) -> str:
         return _mathml(rf"\begin{{{name}}}{body}\end{{{name}}}", block=True)
+
+
+def _is_panel(output: NotebookNode) -> bool:
+    return output.get("data", {}).get("text/plain", "").startswith("<Interactive panel")
 
 
 def _mathml(latex: str, block: bool) -> str:

@@ -84,5 +84,5 @@ def _talk(cells: list[nbformat.NotebookNode], renderer: Cells) -> Talk:
             talk.append([""])
         elif kind == "fragment":
             talk[-1].append("")
-        talk[-1][-1] += renderer.cell(cell)
+        talk[-1][-1] += renderer.on_slide(cell)
     return talk

@@ -18,9 +18,10 @@ def original_view(
     projected: ArrayLike | None = None,
     generated: ArrayLike | None = None,
     step_back: bool = False,
+    ax: Axes | None = None,
 ) -> Axes:
     """Points on the original's axes, [0, 1] × [0, 0.5]. `step_back` shows what lies outside."""
-    ax = one_axes(None, (6, 3.8 if step_back else 3.2))
+    ax = one_axes(ax, (6, 3.8 if step_back else 3.2))
     for rows, colour, label in (
         (data, style.DATA, "data"),
         (projected, style.RECONSTRUCTION, "projections"),
