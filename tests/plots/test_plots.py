@@ -84,7 +84,7 @@ def test_rows_that_are_not_drawn_are_counted_on_the_figure():
     "draw",
     [
         plots.points,
-        lambda x: plots.codes(x, ax=plt.subplots(1, 2)[1][1]),
+        lambda x: plots.codes(x, ax=plt.subplots(figsize=(3.5, 6))[1]),
         lambda x: plots.projection(x, x),
         lambda x: plots.latent_map(x, np.arange(len(x)) % 2),
         lambda x: plots.compare(x, x, x)[1],
