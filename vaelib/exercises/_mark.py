@@ -1,16 +1,19 @@
 """Judge an attempt at an exercise, and say what is probably wrong with it."""
 
-import dis
 import functools
-import traceback
+import importlib.util
 import warnings
+from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from ._compare import close, same_distribution
-from ._declare import Exercise, Function
-from ._run import NoAnswer, on_anything, on_tensors
+from ._compare import Same, agree, close
+from ._declare import Exercise, Function, catalogue
+from ._explain import explain_answer, explain_error
+from ._run import NoAnswer
+from ._trial import Trial, trials
+from ._unfinished import exercises_called, is_unfinished
 
 
 class Verdict(NamedTuple):
@@ -20,144 +23,158 @@ class Verdict(NamedTuple):
     message: str
 
 
+RIGHT = Verdict("right", "It passes every trial.")
 NOT_ATTEMPTED = Verdict(
     "not attempted", "Replace each `...` and run this cell again. The lesson also runs without it."
 )
-ARRAYS_ONLY = Verdict(
-    "arrays only",
-    "The numbers are right. To be part of a model it must also work on tensors: "
-    "use `T.exp`, `T.sum` and so on where you have NumPy's or SciPy's functions.",
+NOT_REPEATABLE = Verdict("wrong", "The same inputs gave two answers. Use only what is passed in.")
+OWN_GENERATOR = Verdict(
+    "wrong",
+    "Draw from the generator that is passed in, not from one of your own. "
+    "Then one seed repeats the draws, and another gives new ones.",
 )
 
 
-def mark(exercise: Exercise, attempt: Any, seed: int | None = None) -> Verdict:
-    """Compare `attempt` with the worked solution on fresh inputs. Its errors become verdicts."""
+def mark(exercise: Exercise, attempt: Any, seed: int = 0) -> Verdict:
+    """Compare `attempt` with the worked solution. Its errors become verdicts.
+
+    `seed` picks the inputs. Learners always get the same ones, so one answer has one verdict.
+    """
+    if exercise.needs and not importlib.util.find_spec(exercise.needs):
+        return Verdict("not attempted", f"This check needs `{exercise.needs}` to be installed.")
     if not callable(attempt):
-        return Verdict("wrong", f"Pass the function itself, with no brackets: `{exercise.name}`.")
-    if _is_empty(attempt):
-        return NOT_ATTEMPTED
-    seeds = np.random.default_rng(seed).integers(2**32, size=exercise.trials).tolist()
+        return Verdict(
+            "wrong",
+            f"Pass the function itself, with no brackets: `{exercise.name}`. If another cell "
+            "has taken that name, run the cell that defines the function again.",
+        )
+    verdict = _mark_alone(exercise, attempt, seed)
+    if verdict.status in ("wrong", "not attempted"):
+        for other, answer in exercises_called(attempt):
+            status = _mark_alone(other, answer, seed).status
+            if other is not exercise and status in ("wrong", "not attempted"):
+                fault = "does not pass its own check" if status == "wrong" else "is not written"
+                return _waits_for(other.name, f"{fault} yet")
+    return verdict
+
+
+def _waits_for(name: str, fault: str) -> Verdict:
+    return Verdict(
+        "wrong",
+        f"Your function calls `{name}`, which {fault}. Finish that exercise, or paste in "
+        f'what `exercises.solution("{name}")` shows, and run both cells again.',
+    )
+
+
+def _mark_alone(exercise: Exercise, attempt: Function, seed: int) -> Verdict:
     with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
         try:
-            return _judge(exercise, attempt, seeds)
-        except NoAnswer:
-            return Verdict("wrong", "Your function gives nothing back. Is `return` missing?")
+            return _judge(exercise, attempt, seed)
         except (Exception, SystemExit) as error:
-            if isinstance(error, NotImplementedError) or "ellipsis" in str(error).lower():
+            if is_unfinished(attempt, error):
                 return NOT_ATTEMPTED
-            return Verdict("wrong", _explain_error(error, attempt))
+            if isinstance(error, NoAnswer):
+                return Verdict("wrong", "Your function gives nothing back. Is `return` missing?")
+            if type(error) is NameError and error.name in _earlier(exercise):
+                return _waits_for(str(error.name), "has not been defined")
+            return Verdict("wrong", f"Your function {explain_error(error, attempt)}")
 
 
-def _judge(exercise: Exercise, attempt: Function, seeds: list[int]) -> Verdict:
-    @functools.cache
-    def want(seed: int) -> Any:
-        return _answer(exercise, on_anything(exercise.solution), seed)
-
-    @functools.cache
-    def got(seed: int) -> Any:
-        return _answer(exercise, on_anything(attempt), seed)
-
-    def behaves_like(function: Function) -> bool:
-        return all(_agree(exercise, got(s), _answer(exercise, function, s)) for s in seeds)
-
-    failed = next((s for s in seeds if not _agree(exercise, got(s), want(s))), None)
-    if failed is None or any(behaves_like(on_anything(other)) for other in exercise.also_right):
-        try:
-            usable = not exercise.symbolic or behaves_like(on_tensors(attempt))
-        except Exception:
-            usable = False
-        return Verdict("right", "It passes on fresh inputs.") if usable else ARRAYS_ONLY
-    for message, mistake in exercise.mistakes.items():
-        if behaves_like(on_anything(mistake)):
-            return Verdict("wrong", message)
-    if exercise.same is close and not behaves_like(on_anything(attempt)):
-        return Verdict("wrong", "The same inputs gave two answers. Use only what is passed in.")
-    return Verdict("wrong", _explain_answer(exercise, got(failed), want(failed)))
+def _earlier(exercise: Exercise) -> list[str]:
+    """The exercises before this one in its lesson."""
+    home = exercise.solution.__module__
+    names = [name for name, other in catalogue().items() if other.solution.__module__ == home]
+    return names[: names.index(exercise.name)] if exercise.name in names else []
 
 
-def _answer(exercise: Exercise, function: Function, seed: int) -> Any:
-    return exercise.call(function, *exercise.inputs(np.random.default_rng(seed)))
+class _Comparison:
+    """Holds an attempt against other functions, all run in one way on the same trials."""
+
+    def __init__(self, attempt: Function, cases: list[Trial], run: Callable, same: Same) -> None:
+        self.cases, self.run, self.same = cases, run, same
+        self.got = functools.cache(lambda trial: run(trial, attempt))
+
+    def differs(self, other: Function) -> tuple[Trial, Any] | None:
+        """The first trial on which they differ, and the other's answer. Errors are raised."""
+        for trial in self.cases:
+            got, want = self.got(trial), self.run(trial, other)
+            if not agree(got, want, self.same):
+                return trial, want
+        return None
+
+    def matches(self, other: Function) -> bool:
+        """Whether they agree wherever the other gets as far as an answer, and that is somewhere."""
+        answered = False
+        for trial in self.cases:
+            try:
+                want = self.run(trial, other)
+            except Exception:
+                continue
+            try:
+                answered = agree(self.got(trial), want, self.same)
+            except Exception:
+                answered = False
+            if not answered:
+                break
+        return answered
 
 
-def _agree(exercise: Exercise, got: Any, want: Any) -> bool:
-    if isinstance(want, tuple):
-        return _count(got) == len(want) and all(
-            _agree(exercise, *pair) for pair in zip(got, want, strict=True)
+def _judge(exercise: Exercise, attempt: Function, seed: int) -> Verdict:
+    kinds = trials(exercise, seed)
+    every, few = [trial for kind in kinds for trial in kind], [kind[0] for kind in kinds]
+    values = _Comparison(attempt, every, Trial.on_arrays, exercise.same)
+    first, random = every[0], every[0].is_random
+
+    def repeats(trial: Trial, luck: int) -> bool:
+        got = values.got(trial)
+        return not agree(got, got, close) or agree(trial.on_arrays(attempt, luck), got, close)
+
+    # What does not repeat could get another verdict next time, so it is refused before all else.
+    if not repeats(first, luck=0 if random else 1):
+        return OWN_GENERATOR if random else NOT_REPEATABLE
+    difference = values.differs(exercise.solution)
+    right = [other for other in map(exercise.variant, exercise.also_right) if values.matches(other)]
+    if difference and not right:
+        trial, want = difference
+        named = next((words for words, wrong in exercise.suspects() if values.matches(wrong)), "")
+        seen = explain_answer(values.got(trial), want, exercise.subject, exercise.same, random)
+        partly = "" if trial is first else "It passes on some inputs and fails on others. "
+        return Verdict("wrong", named or partly + seen)
+    if random and repeats(first, luck=1):
+        return OWN_GENERATOR
+    if not difference:
+        right.insert(0, exercise.solution)
+    if exercise.symbolic or exercise.gradients:
+        return _judge_graph(exercise, attempt, few, right, values)
+    return RIGHT
+
+
+def _judge_graph(
+    exercise: Exercise,
+    attempt: Function,
+    cases: list[Trial],
+    right: list[Function],
+    values: _Comparison,
+) -> Verdict:
+    """For an attempt with the same values on arrays as the functions in `right`."""
+    slopes = _Comparison(attempt, cases, Trial.gradients, exercise.same)
+    try:
+        usable = all(agree(t.on_tensors(attempt), values.got(t), exercise.same) for t in cases)
+        difference = exercise.gradients and slopes.differs(right[0])
+        trouble = "gives other numbers"
+    except Exception as error:
+        usable, trouble = False, explain_error(error, attempt)
+    if not usable:
+        return Verdict(
+            "arrays only",
+            f"The numbers are right. To be part of a model it must also work on tensors, where it "
+            f"{trouble}. Tensors need `T.exp`, `T.sum` and so on, with no loop over their entries.",
         )
-    return not _unlike(got, want) and exercise.same(np.asarray(got), np.asarray(want))
-
-
-def _count(result: Any) -> int:
-    return len(result) if isinstance(result, tuple | list) else 1
-
-
-def _unlike(got: Any, want: Any) -> str:
-    """Why the two cannot be compared value by value, or nothing if they can."""
-    if isinstance(got, tuple) and any(np.ndim(part) for part in got):
-        return f"is {len(got)} separate values, and should be one."
-    kinds = "US" if np.asarray(want).dtype.kind in "US" else "biuf"
-    if np.asarray(got).dtype.kind not in kinds:
-        wanted = "text" if kinds == "US" else "numbers"
-        return f"should be {wanted}, and this `{type(got).__name__}` holds something else."
-    if np.shape(got) != np.shape(want):
-        return (
-            f"is {_describe_shape(got)}, and for these inputs should be {_describe_shape(want)}. "
-            "Rows are examples: `axis=1` works along each row, `axis=0` down each column."
-        )
-    return ""
-
-
-def _describe_shape(value: Any) -> str:
-    return f"an array of shape `{np.shape(value)}`" if np.ndim(value) else "a single number"
-
-
-def _explain_answer(exercise: Exercise, got: Any, want: Any, what: str = "Your answer") -> str:
-    if isinstance(want, tuple):
-        if _count(got) != len(want):
-            return f"Return {len(want)} values, with commas between. You return {_count(got)}."
-        i = next(i for i in range(len(want)) if not _agree(exercise, got[i], want[i]))
-        return _explain_answer(exercise, got[i], want[i], f"Value {i + 1} of your {len(want)}")
-    return f"{what} {_unlike(got, want) or _explain_values(exercise, got, want)}"
-
-
-def _explain_values(exercise: Exercise, got: Any, want: Any) -> str:
-    if np.asarray(want).dtype.kind not in "iuf":
-        return "is not the one expected."
-    got, want = np.asarray(got, float), np.asarray(want, float)
-    if not np.isfinite(got).all():
-        return (
-            "holds NaN or infinity. Look for the log or root of a negative number, "
-            "a division by zero, or an `exp` that overflows."
-        )
-    if exercise.same(-got, want):
-        return "has the right size and the wrong sign."
-    if exercise.same is same_distribution:
-        spread = got.std() / want.std()
-        return f"follows the wrong distribution, with {spread:.2f} times the right spread."
-    if got.size > 2:
-        offset, factor = np.mean(got - want), np.sum(got * want) / np.sum(want**2)
-        if close(got - offset, want):
-            return f"is off by {offset:+.4g} everywhere. Is a constant missing, or one too many?"
-        if factor and close(got / factor, want):
-            return f"is {factor:.4g} times the right one. Look for a lost factor, or a mean or sum."
-    worst = np.argmax(abs(got - want))
-    return f"has {got.flat[worst]:.5g} where {want.flat[worst]:.5g} was expected."
-
-
-def _explain_error(error: BaseException, attempt: Function) -> str:
-    home = getattr(getattr(attempt, "__code__", None), "co_filename", None)
-    lines = [f.line for f in traceback.extract_tb(error.__traceback__) if f.filename == home]
-    where = f" at `{lines[-1]}`" if lines and lines[-1] else ""
-    summary = str(error).strip().partition("\n")[0][:300]
-    return f"Your function stopped{where} with `{type(error).__name__}: {summary}`"
-
-
-def _is_empty(attempt: Function) -> bool:
-    """Whether the body is only `...`, `pass`, comments or a docstring."""
-    if not hasattr(attempt, "__code__"):
-        return False
-    idle = {"RESUME", "NOP", "LOAD_CONST", "RETURN_CONST", "RETURN_VALUE"}
-    return all(
-        step.opname in idle and (step.opname == "RESUME" or step.argval in (None, ...))
-        for step in dis.get_instructions(attempt)
-    )
+    if not difference or any(map(slopes.matches, right[1:])):
+        return RIGHT
+    for words, wrong in exercise.suspects():
+        if values.matches(wrong) and slopes.matches(wrong):
+            return Verdict("wrong", words)
+    trial, want = difference
+    seen = explain_answer(slopes.got(trial), want, "The gradient", exercise.same)
+    return Verdict("wrong", f"The values are right, but training would go astray. {seen}")

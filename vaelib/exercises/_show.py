@@ -1,6 +1,8 @@
 """What the learner calls, and what they see: a card in a notebook, plain text elsewhere."""
 
+import functools
 import html
+import inspect
 import re
 from dataclasses import dataclass
 from typing import Any
@@ -9,7 +11,8 @@ from IPython.display import display
 
 from ._declare import Exercise, Function, find
 from ._mark import mark
-from ._run import on_anything
+from ._run import conform, on_anything
+from ._trial import trials
 
 GREEN, ORANGE, BLUE, GREY = "#009E73", "#D55E00", "#0072B2", "#999999"
 HEADINGS = {
@@ -21,13 +24,13 @@ HEADINGS = {
 
 
 def check(name: str, attempt: Any) -> None:
-    """Try your function on fresh inputs, and say what is probably wrong if it fails."""
+    """Try your function on made-up inputs, and say what is probably wrong if it fails."""
     try:
         exercise = find(name)
     except ValueError as error:
         display(_Card("Nothing was checked.", ORANGE, str(error)))
         return
-    status, message = mark(exercise, attempt)
+    status, message = mark(exercise, _own(attempt))
     folds = _fold("Worked solution", _code(exercise))
     offer = f'exercises.solution("{name}")'
     if status != "right":
@@ -58,14 +61,41 @@ def use(name: str, attempt: Any) -> Function:
 
     Either way the result turns arrays into arrays, and tensors into tensors.
     """
-    exercise = find(name)
+    exercise, attempt = find(name), _own(attempt)
     status = mark(exercise, attempt).status
     if status == "right":
         display(_Card("✓", GREEN, f"Using your `{name}`."))
-        return on_anything(attempt)
-    until = {"arrays only": "works on tensors", "wrong": "passes", "not attempted": "is written"}
-    display(_Card("", GREY, f"Using the worked `{name}` until yours {until[status]}."))
-    return on_anything(exercise.solution)
+    else:
+        until = {"arrays only": "works on tensors", "wrong": "passes"}.get(status, "is written")
+        display(_Card("", GREY, f"Using the worked `{name}` until yours {until}."))
+    chosen = attempt if status == "right" else exercise.solution
+    if inspect.isclass(chosen):
+        return chosen
+    piece: Any = _like_the_solution(exercise, chosen) if status == "right" else on_anything(chosen)
+    piece.stands_for = attempt
+    return piece
+
+
+def _own(attempt: Any) -> Any:
+    """What the learner wrote, even if the name now holds what `use` gave back for it."""
+    return getattr(attempt, "stands_for", attempt)
+
+
+def _like_the_solution(exercise: Exercise, attempt: Function) -> Function:
+    """Later cells were written for the solution: they get its array where a list was returned."""
+    results = []
+
+    def watched(*args: Any, **options: Any) -> Any:
+        results.append(on_anything(exercise.solution)(*args, **options))
+        return results[-1]
+
+    trials(exercise)[0][0].call(watched)
+
+    @functools.wraps(attempt)
+    def run(*args: Any, **options: Any) -> Any:
+        return conform(on_anything(attempt)(*args, **options), results[0])
+
+    return run
 
 
 @dataclass

@@ -2,18 +2,16 @@
 
 import numpy as np
 
+from ..model import VAE
 
-class ToyModel:
-    """Has a VAE's `encode` and `decode`, with three columns and two latents, and no training."""
 
-    def __init__(self, rng: np.random.Generator) -> None:
-        self._mu, self._log_sd = rng.normal(size=(2, 3, 2))
-        self._out = rng.normal(size=(2, 3))
+def toy_model(rng: np.random.Generator) -> VAE:
+    """Two columns and one latent, like the lessons' model, with weights that make it bend.
 
-    def encode(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return np.sin(np.atleast_2d(x) @ self._mu), np.exp(np.tanh(np.atleast_2d(x) @ self._log_sd))
-
-    def decode(self, z: np.ndarray) -> np.ndarray:
-        if np.shape(z)[-1:] != (2,):
-            raise ValueError(f"decode takes codes, with 2 columns here, not shape {np.shape(z)}.")
-        return np.tanh(np.atleast_2d(z) @ self._out)
+    It is a real `VAE`, so that it accepts and refuses just what the lesson's will.
+    """
+    vae = VAE(2, 1, hidden=(4,), dtype="float64", seed=0)
+    for name, value in list(vae.params.items()):
+        if name.endswith((".W", ".b")):
+            vae.params[name] = rng.normal(0, 0.8, value.shape)
+    return vae

@@ -1,5 +1,7 @@
 """Lesson 2: the reparameterisation and the two terms of the loss."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ..engine import T, Tensor
@@ -12,13 +14,17 @@ NO_AXIS = "You summed over everything. Keep one value for each row, with `axis=1
 NO_SUM = "The terms are right. Now add them up along each row, with `axis=1`."
 
 
-def _matrices(count: int, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
-    return tuple(rng.normal(size=(count, rng.integers(6, 10), rng.integers(3, 6))))
+def _matrices(count: int) -> list[Callable]:
+    """Matrices of any shape, and the single row and column that the lesson's sliders pass."""
+    return [
+        lambda rng: tuple(rng.normal(size=(count, rng.integers(6, 10), rng.integers(3, 6)))),
+        lambda rng: tuple(rng.normal(size=(count, 1, 1))),
+    ]
 
 
 @exercise(
-    inputs=lambda rng: _matrices(3, rng),
-    symbolic=True,
+    inputs=_matrices(3),
+    gradients=True,
     also_right=[lambda mu, log_var, eps: mu - np.exp(log_var / 2) * eps],  # The noise is symmetric.
     hints=[
         "`eps` has mean 0 and standard deviation 1. Stretch it, then shift it.",
@@ -57,8 +63,8 @@ def _kl_terms(mu: np.ndarray, log_var: np.ndarray) -> np.ndarray:
 
 
 @exercise(
-    inputs=lambda rng: _matrices(2, rng),
-    symbolic=True,
+    inputs=_matrices(2),
+    gradients=True,
     hints=[
         "Work out the term for every entry at once, then add along each row.",
         "The variance is `exp(log_var)`. With `mu = 0` and `log_var = 0` the answer must be 0.",
@@ -99,8 +105,8 @@ def _density_terms(x: np.ndarray, mu: np.ndarray, log_var: np.ndarray) -> np.nda
 
 
 @exercise(
-    inputs=lambda rng: _matrices(3, rng),
-    symbolic=True,
+    inputs=_matrices(3),
+    gradients=True,
     hints=[
         "Take the logarithm of the bell curve on paper: a constant, a width and a squared error.",
         "The columns are independent, so their log-densities add along each row.",

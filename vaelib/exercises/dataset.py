@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.random import Generator
 
-from . import exercise, same_distribution
+from . import DRAWS, exercise, same_distribution
 
 
 @exercise(
@@ -48,8 +48,13 @@ def _same_ring(got: np.ndarray, want: np.ndarray) -> bool:
 
 
 @exercise(
-    inputs=lambda rng: (20_000 + int(rng.integers(100)), rng.uniform(0.1, 0.2), rng),
+    # Noise on the radius alone differs plainly from noise on both columns only when it is large.
+    inputs=[
+        lambda rng: (DRAWS + 7, rng.uniform(0.5, 0.6), rng),
+        lambda rng: (DRAWS, rng.uniform(0.05, 0.1), rng),
+    ],
     same=_same_ring,
+    subject="Your ring",
     trials=1,
     hints=[
         "The latent variable is an angle: `rng.uniform(0, 2 * np.pi, n)`.",
@@ -57,7 +62,7 @@ def _same_ring(got: np.ndarray, want: np.ndarray) -> bool:
         "Add `noise * rng.standard_normal((n, 2))`.",
     ],
     mistakes={
-        "The points lie exactly on the circle. Add the noise.": (
+        "The points lie exactly on the circle. Add noise to the two columns.": (
             lambda n, noise, rng: _clean_ring(n, rng)
         ),
         "That is half a ring. A whole turn is `2 * np.pi`.": (
@@ -74,6 +79,15 @@ def _same_ring(got: np.ndarray, want: np.ndarray) -> bool:
         ),
         "You scaled by the variance. `noise` is the standard deviation, so do not square it.": (
             lambda n, noise, rng: _clean_ring(n, rng) + rng.normal(0, noise**2, (n, 2))
+        ),
+        "Your noise changes only the radius. Add separate noise to each of the two columns.": (
+            lambda n, noise, rng: _clean_ring(n, rng) * rng.normal(1, noise, (n, 1))
+        ),
+        "Only the second column got noise. This time both need it.": (
+            lambda n, noise, rng: _clean_ring(n, rng) + rng.normal(0, [0, noise], (n, 2))
+        ),
+        "The angles are evenly spaced. The latent variable is random: draw it with `rng`.": (
+            lambda n, noise, rng: rng.normal(_circle(np.linspace(0, 2 * np.pi, n)), noise)
         ),
         "Both columns got the same noise. Draw it with shape `(n, 2)`.": (
             lambda n, noise, rng: _clean_ring(n, rng) + rng.normal(0, noise, (n, 1))

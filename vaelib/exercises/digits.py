@@ -5,16 +5,32 @@ from collections.abc import Callable
 import numpy as np
 from numpy.random import Generator
 
-from . import exercise, same_distribution
+from . import DRAWS, exercise, same_distribution
 
 
 def _greys(rng: Generator) -> tuple:
     """Many copies of one small image, so that each column shows one pixel's chance."""
-    return np.tile(rng.uniform([0.15, 0.35, 0.75], [0.25, 0.42, 0.85]), (20_000, 1)), rng
+    return np.tile(rng.uniform([0.15, 0.35, 0.75], [0.25, 0.42, 0.85]), (DRAWS, 1)), rng
+
+
+def _tosses_of(attempt: Callable, grey: np.ndarray, rng: Generator) -> object:
+    """The attempt's tosses or, if every copy came out alike, the reason why."""
+    tosses = np.asarray(attempt(grey, rng))
+    if tosses.shape != grey.shape or not np.isin(tosses, (0, 1)).all():
+        return tosses
+    if (tosses != tosses[0]).any():
+        return tosses
+    ramp = np.tile(np.linspace(0, 1, 200), (2, 1))
+    ramps = np.array([attempt(ramp, rng)[0] for _ in range(8)], float)
+    if np.count_nonzero(np.diff(ramps), axis=1).max() > 1:
+        return "one draw a column"
+    return "no draw" if (ramps == ramps[0]).all() else "one draw"
 
 
 @exercise(
     inputs=_greys,
+    call=_tosses_of,
+    subject="For many copies of a three-pixel image, your answer",
     same=same_distribution,
     trials=1,
     hints=[
@@ -24,6 +40,12 @@ def _greys(rng: Generator) -> tuple:
     mistakes={
         "That is a threshold: the same grey always gives the same pixel. Toss a coin with `rng`.": (
             lambda grey, rng: grey > 0.5
+        ),
+        "One random number decides every pixel. Ask `rng` for an array of shape `grey.shape`.": (
+            lambda grey, rng: rng.random() < grey
+        ),
+        "The images share their random numbers. Ask `rng` for an array of shape `grey.shape`.": (
+            lambda grey, rng: rng.random(grey.shape[1]) < grey
         ),
         "Ink and paper are swapped. A pixel is 1 when its random number falls *below* its grey.": (
             lambda grey, rng: rng.random(grey.shape) > grey
@@ -104,9 +126,11 @@ def _repeat(step: Callable, x: np.ndarray, rounds: int) -> np.ndarray:
         "`np.where(known, a, b)` takes `a` where `known` is true, and `b` elsewhere.",
     ],
     mistakes={
-        "That is one round. Feed each guess back in, `rounds` times in all.": (
+        "That is what one round gives. Feed each guess back in, `rounds` times in all.": (
             lambda x, known, f, rounds: np.where(known, x, f(x))
         ),
+        "That is one round too few.": lambda x, known, f, rounds: fill_in(x, known, f, rounds - 1),
+        "That is one round too many.": lambda x, known, f, rounds: fill_in(x, known, f, rounds + 1),
         "The known pixels drift away. Put them back after every reconstruction.": (
             lambda x, known, f, rounds: _repeat(f, x, rounds)
         ),

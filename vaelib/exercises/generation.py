@@ -5,14 +5,12 @@ from collections.abc import Callable
 import numpy as np
 from numpy.random import Generator
 
-from . import exercise, same_distribution
-from ._toy import ToyModel
-
-DRAWS = 20_000  # Enough to tell a bell curve from a uniform with the same variance.
+from . import DRAWS, exercise, same_distribution
+from ._toy import toy_model
 
 
 @exercise(
-    inputs=lambda rng: (DRAWS + int(rng.integers(100)), int(rng.integers(2, 4)), rng),
+    inputs=[lambda rng: (DRAWS + 7, 3, rng), lambda rng: (DRAWS, 1, rng)],
     same=same_distribution,
     trials=1,
     hints=[
@@ -44,13 +42,15 @@ def _noise_of(attempt: Callable, mean: np.ndarray, sd: np.ndarray, rng: Generato
     if np.shape(draws) != mean.shape:
         return draws
     noise = (draws - mean) / sd
-    # One draw for every entry is the same mistake whichever number it was, so call it 1.
-    return np.ones_like(noise) if noise.any() and np.allclose(noise, noise.mean()) else noise
+    if noise.any() and np.allclose(noise, noise[0]):  # The same mistake, whatever was drawn.
+        return "one draw" if np.allclose(noise, noise[0, 0]) else "one draw a column"
+    return noise
 
 
 @exercise(
-    inputs=lambda rng: (rng.normal(3, 1, (DRAWS, 2)), rng.uniform(0.1, 0.5, (DRAWS, 2)), rng),
+    inputs=lambda rng: (rng.normal(3, 1, (DRAWS, 2)), rng.uniform(0.05, 0.5, (DRAWS, 2)), rng),
     call=_noise_of,
+    subject="Your noise, in units of `sd`,",
     same=same_distribution,
     trials=1,
     hints=[
@@ -61,6 +61,9 @@ def _noise_of(attempt: Callable, mean: np.ndarray, sd: np.ndarray, rng: Generato
         "Those are the means, with no noise on them.": lambda mean, sd, rng: mean,
         "Every entry gets the same noise. Ask `rng` for an array of shape `mean.shape`.": (
             lambda mean, sd, rng: mean + sd * rng.standard_normal()
+        ),
+        "Every row gets the same noise. Ask `rng` for an array of shape `mean.shape`.": (
+            lambda mean, sd, rng: mean + sd * rng.standard_normal(mean.shape[1])
         ),
         "Your noise is uniform on [0, 1), so it only ever pushes one way. Use Gaussian noise.": (
             lambda mean, sd, rng: mean + sd * rng.random(mean.shape)
@@ -86,8 +89,8 @@ def draw_points(mean: np.ndarray, sd: np.ndarray, rng: Generator) -> np.ndarray:
 
 
 def _walk_inputs(rng: Generator) -> tuple:
-    model = ToyModel(rng)
-    return rng.normal(size=(2, 3)), int(rng.integers(5, 9)), model.encode, model.decode
+    model = toy_model(rng)
+    return rng.normal(size=(2, 2)), int(rng.integers(5, 9)), model.encode, model.decode
 
 
 def _line(ends: np.ndarray, steps: int) -> np.ndarray:

@@ -29,6 +29,9 @@ def _box_inputs(rng: Generator) -> tuple:
         "You found the rows below `low`. Rows above `high` are hidden too.": (
             lambda x, low, high: (x < low).any(axis=1).sum()
         ),
+        "You found the rows above `high`. Rows below `low` are hidden too.": (
+            lambda x, low, high: (x > high).any(axis=1).sum()
+        ),
         "That is the share of the rows. Count them with `sum`.": (
             lambda x, low, high: ((x < low) | (x > high)).any(axis=1).mean()
         ),
@@ -39,8 +42,12 @@ def count_hidden(x: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.integer
 
 
 @exercise(
-    # W2 is square so that the mistakes below get as far as an answer.
-    inputs=lambda rng: tuple(rng.normal(size=shape) for shape in [(3, 4), 4, (4, 4), 4]),
+    # At first W2 is square, so that the mistakes below get as far as an answer.
+    inputs=[
+        lambda rng: tuple(rng.normal(size=shape) for shape in [(3, 4), 4, (4, 4), 4]),
+        lambda rng: tuple(rng.normal(size=shape) for shape in [(5, 5), 5, (5, 1), 1]),
+        lambda rng: tuple(rng.normal(size=shape) for shape in [(1, 5), 5, (5, 5), 5]),
+    ],
     hints=[
         "Multiply out `(h @ W1 + b1) @ W2 + b2`.",
         "Whatever multiplies `h` is the new `W`. Everything else is the new `b`.",
@@ -66,7 +73,10 @@ _HALF_LOG_2PI = 0.5 * np.log(2 * np.pi)
 
 
 @exercise(
-    inputs=lambda rng: (rng.normal(size=7), rng.uniform(0.1, 2, 7)),
+    inputs=[
+        lambda rng: (rng.normal(size=7), rng.uniform(0.1, 2, 7)),
+        lambda rng: (rng.normal(size=(7, 1)), rng.uniform(0.1, 2, (7, 1))),
+    ],
     hints=[
         "The KL term is the mean of `log q(z|x) - log p(z)`. Here `q` is flat, at height `1 / sd`.",
         "`-log p(z)` is `0.5 * log(2 * pi) + 0.5 * z**2`, so you need the mean of `z**2`.",

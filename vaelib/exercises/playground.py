@@ -31,7 +31,10 @@ def settled(values: np.ndarray, n: int) -> float:
 
 
 @exercise(
-    inputs=lambda rng: tuple(rng.uniform([3, 2, 0, 0.2], [4, 3, 1, 0.8])),
+    inputs=[  # Either model may be the one that reconstructs better.
+        lambda rng: tuple(rng.uniform([3, 2, 0, 0.2], [4, 3, 1, 0.8])),
+        lambda rng: tuple(rng.uniform([-3, 0.2, -1, 2], [-2, 0.8, 1, 3])),
+    ],
     hints=[
         "Each model scores `reconstruction - beta * kl`. Set the two scores equal.",
         "Gather the terms in `beta` on one side: a gain in reconstruction against a rise in KL.",

@@ -5,12 +5,12 @@ from collections.abc import Callable
 import numpy as np
 
 from . import exercise
-from ._toy import ToyModel
+from ._toy import toy_model
 
 
 def _round_trip_inputs(rng: np.random.Generator) -> tuple:
-    model = ToyModel(rng)
-    return rng.normal(size=(7, 3)), model.encode, model.decode
+    model = toy_model(rng)
+    return rng.normal(size=(7, 2)), model.encode, model.decode
 
 
 @exercise(
@@ -26,8 +26,8 @@ def _round_trip_inputs(rng: np.random.Generator) -> tuple:
         "You decoded the standard deviation. The best guess is the mean, which comes first.": (
             lambda x, encode, decode: decode(encode(x)[1])
         ),
-        "You decoded both of the encoder's arrays. Unpack them and decode the mean.": (
-            lambda x, encode, decode: decode(encode(x))
+        "Those are the points that you were given. Encode them, then decode.": (
+            lambda x, encode, decode: x
         ),
         "`mu + sd` is one standard deviation away from the best guess. Decode `mu` alone.": (
             lambda x, encode, decode: decode(sum(encode(x)))
@@ -40,7 +40,7 @@ def round_trip(x: np.ndarray, encode: Callable, decode: Callable) -> np.ndarray:
 
 
 @exercise(
-    inputs=lambda rng: tuple(rng.normal(size=(2, 7, 3))),
+    inputs=lambda rng: tuple(rng.normal(size=(2, 7, rng.integers(3, 6)))),
     hints=[
         "Pythagoras: square the differences, add them up, take the root.",
         "One distance for each row means adding along `axis=1`.",

@@ -11,8 +11,15 @@ def _log_total(log_values: np.ndarray) -> np.ndarray:
     return np.logaddexp.reduce(log_values, axis=-1)
 
 
+def _two_bumps(rng: Generator) -> tuple:
+    """Smooth, and nearly 0 at both ends of the grid, so that every rule for an area agrees."""
+    z, dz = np.linspace(-7, 7, 2 * rng.integers(100, 200) + 1, retstep=True)
+    centres, widths = rng.uniform(-1.5, 1.5, 2), rng.uniform(0.5, 0.9, 2)
+    return _log_total(rng.uniform(-5, -2, 2) - ((z[:, None] - centres) / widths) ** 2 / 2), dz
+
+
 @exercise(
-    inputs=lambda rng: (rng.normal(-3, 2, 9), rng.uniform(0.05, 0.3)),
+    inputs=_two_bumps,
     hints=[
         "Dividing by `p(x)` is subtracting `log p(x)`.",
         "`p(x)` is the area under the joint density: `np.sum(np.exp(log_joint) * dz)`.",
@@ -45,7 +52,7 @@ def _log_weights(rng: Generator) -> tuple:
 
 
 @exercise(
-    inputs=_log_weights,
+    inputs=[_log_weights, lambda rng: (rng.normal(size=(6, 1)),)],  # The lesson starts at K = 1.
     hints=[
         "Start from `np.log(np.mean(np.exp(log_w), axis=1))`. It is right until `exp` gives 0.",
         "Taking a number off every `log_w` in a row takes the same number off that row's answer.",
@@ -81,7 +88,7 @@ def importance_estimate(log_w: np.ndarray) -> np.ndarray:
 
 
 @exercise(
-    inputs=lambda rng: (*rng.normal(size=(2, 7)), rng.uniform(0.5, 2), rng.uniform(0.2, 0.6)),
+    inputs=lambda rng: (*rng.normal(size=(2, 7)), rng.uniform(-2, 2), rng.uniform(0.2, 0.6)),
     hints=[
         "`log q(z|x)` is `-0.5 * ((z - mu) / sd) ** 2`, plus terms that have no `mu` in them.",
         "Its slope with respect to `mu` is `(z - mu) / sd**2`. Multiply by `f`.",
@@ -98,6 +105,9 @@ def importance_estimate(log_w: np.ndarray) -> np.ndarray:
         ),
         "You multiplied by `log q`. Multiply by its slope with respect to `mu`.": (
             lambda f, z, mu, sd: f * (-0.5 * ((z - mu) / sd) ** 2 - np.log(sd * np.sqrt(2 * np.pi)))
+        ),
+        "You subtracted the mean of `f`. Such a baseline helps, but here use `f` as it is.": (
+            lambda f, z, mu, sd: (f - f.mean()) * (z - mu) / sd**2
         ),
         "That is the mean of the estimates. Return one for each draw, to see how they scatter.": (
             lambda f, z, mu, sd: np.mean(f * (z - mu) / sd**2)

@@ -13,7 +13,7 @@ UPHILL = "That step goes uphill. The gradient points towards a higher cost, so s
 
 
 @exercise(
-    inputs=lambda rng: (*rng.normal(size=(2, 5, 3)), rng.uniform(0.1, 0.5)),
+    inputs=lambda rng: (*rng.normal(size=(2, 5, 3)), np.array(rng.uniform(0.1, 0.5))),
     symbolic=True,
     hints=[
         "The gradient points uphill, and we want to go down.",
@@ -30,7 +30,7 @@ UPHILL = "That step goes uphill. The gradient points towards a higher cost, so s
         ),
     },
 )
-def gradient_step(param: Tensor, gradient: Tensor, learning_rate: float) -> Tensor:
+def gradient_step(param: Tensor, gradient: Tensor, learning_rate: Tensor) -> Tensor:
     return param - learning_rate * gradient
 
 
@@ -39,18 +39,6 @@ def _adagrad_inputs(rng: np.random.Generator) -> tuple:
     total = rng.uniform(0.5, 3, (5, 3))
     gradient[0, 0] = total[0, 0] = 0  # A weight that has never had a gradient.
     return param, gradient, total, rng.uniform(0.1, 0.5)
-
-
-def _adagrad_with(
-    grow: Callable = lambda total, g: total + g**2,
-    size: Callable = lambda old, new: np.sqrt(new + 1e-10),
-) -> Callable:
-    """Adagrad with another way to grow the total, or to size the step from it."""
-
-    def update(param: np.ndarray, g: np.ndarray, total: np.ndarray, rate: float) -> tuple:
-        return param - rate * g / size(total, grow(total, g)), grow(total, g)
-
-    return update
 
 
 @exercise(
@@ -62,36 +50,34 @@ def _adagrad_with(
         "The step is `learning_rate * gradient / T.sqrt(new_total + 1e-10)`.",
     ],
     mistakes={
-        UPHILL: _adagrad_with(size=lambda old, new: -np.sqrt(new + 1e-10)),
-        "You divided by the total. Divide by its square root.": (
-            _adagrad_with(size=lambda old, new: new + 1e-10)
-        ),
+        UPHILL: {"param - ": "param + "},
+        "You divided by the total. Divide by its square root.": {"T.sqrt": ""},
         "You divided by the old total. Add this gradient's square to it first.": (
-            _adagrad_with(size=lambda old, new: np.sqrt(old + 1e-10))
+            {"total + 1e-10": "total - gradient * gradient + 1e-10"}
         ),
         "A weight that has had no gradient yet gets 0 / 0. Add `1e-10` under the root.": (
-            _adagrad_with(size=lambda old, new: np.sqrt(new))
+            {" + 1e-10": ""}
         ),
-        "Square the gradient before adding it, so that the total only grows.": (
-            _adagrad_with(grow=lambda total, g: total + g)
-        ),
-        "Your total forgets the past. Add the new square to the old `total`.": (
-            _adagrad_with(grow=lambda total, g: g**2)
-        ),
+        "The learning rate is missing.": {"learning_rate * ": ""},
+        "Square the gradient before adding it, so that the total only grows.": {"**2": ""},
+        "Your total forgets the past. Add the new square to the old `total`.": {"= total +": "="},
         "Each entry keeps its own total, so do not sum the squares across entries.": (
-            _adagrad_with(grow=lambda total, g: total + np.sum(g**2))
+            {"gradient**2": "T.sum(gradient**2)"}
         ),
-        "The step is right, but you returned the old total. Return the new one.": (
-            lambda param, g, total, rate: (_adagrad_with()(param, g, total, rate)[0], total)
-        ),
-        "Both values are right. Return the parameter first and the total second.": (
-            lambda *args: _adagrad_with()(*args)[::-1]
+        "You returned the old total. Return the new one.": {"), total": "), total - gradient**2"},
+        "Return the parameter first and the total second.": (
+            {"return ": "return total, ", "), total": ")"}
         ),
     },
 )
 def adagrad(param: Tensor, gradient: Tensor, total: Tensor, learning_rate: float) -> tuple:
     total = total + gradient**2
     return param - learning_rate * gradient / T.sqrt(total + 1e-10), total
+
+
+MINUS_EPS = {"log_var, eps)": "log_var, -eps)"}  # The noise is symmetric.
+# Step 2 of the lesson's derivation: log q(z|x) - log p(z) at the drawn code.
+DRAWN_KL = {"kl_from_prior(mu, log_var)": "T.sum(z**2 - eps**2 - log_var, axis=1) / 2"}
 
 
 def _bound_inputs(rng: np.random.Generator) -> tuple:
@@ -107,42 +93,10 @@ def _bound_inputs(rng: np.random.Generator) -> tuple:
     return rng.normal(size=(7, 4)), rng.normal(size=(7, 2)), network(4, 2), network(2, 4)
 
 
-def _bound_with(
-    combine: Callable = lambda reconstruction, kl: reconstruction - kl,
-    draw: Callable = reparameterise,
-) -> Callable:
-    """The bound with another way to combine its terms, or to draw the code."""
-
-    def wrong(x: Tensor, eps: Tensor, encoder: Callable, decoder: Callable) -> Tensor:
-        mu, log_var = encoder(x)
-        reconstruction = gaussian_log_density(x, *decoder(draw(mu, log_var, eps)))
-        return combine(reconstruction, kl_from_prior(mu, log_var))
-
-    return wrong
-
-
-def _kl_of_the_decoder(x: Tensor, eps: Tensor, encoder: Callable, decoder: Callable) -> Tensor:
-    mu, log_var = encoder(x)
-    mu, log_var = decoder(reparameterise(mu, log_var, eps))
-    return gaussian_log_density(x, mu, log_var) - kl_from_prior(mu, log_var)
-
-
-def _bound_with_drawn_kl(x: Tensor, eps: Tensor, encoder: Callable, decoder: Callable) -> Tensor:
-    """Step 2 of the lesson's derivation: log p(x|z) + log p(z) - log q(z|x) at the drawn code."""
-    mu, log_var = encoder(x)
-    z = reparameterise(mu, log_var, eps)
-    kl = gaussian_log_density(z, mu, log_var) - gaussian_log_density(z, 0 * mu, 0 * log_var)
-    return gaussian_log_density(x, *decoder(z)) - kl
-
-
 @exercise(
     inputs=_bound_inputs,
-    symbolic=True,
-    also_right=[
-        _bound_with(draw=lambda mu, log_var, eps: reparameterise(mu, log_var, -eps)),
-        _bound_with_drawn_kl,
-        lambda x, eps, *networks: _bound_with_drawn_kl(x, -eps, *networks),
-    ],
+    gradients=True,
+    also_right=[MINUS_EPS, DRAWN_KL, MINUS_EPS | DRAWN_KL],
     hints=[
         "Follow a point through the model: encode `x`, draw `z`, decode `z`, then score.",
         "There are two Gaussians, so give them different names. The encoder's goes into "
@@ -150,32 +104,26 @@ def _bound_with_drawn_kl(x: Tensor, eps: Tensor, encoder: Callable, decoder: Cal
     ],
     mistakes={
         "The sign is flipped. That is the cost; the bound is reconstruction minus KL.": (
-            _bound_with(lambda reconstruction, kl: kl - reconstruction)
+            {"return ": "return -", ") - ": ") + "}
         ),
-        "You added the KL term. It is a price, so subtract it.": (
-            _bound_with(lambda reconstruction, kl: reconstruction + kl)
-        ),
-        "The log-density is a reward already. It needs no minus sign.": (
-            _bound_with(lambda reconstruction, kl: -reconstruction - kl)
-        ),
-        "The KL term is missing.": _bound_with(lambda reconstruction, kl: reconstruction),
+        "You added the KL term. It is a price, so subtract it.": {") - ": ") + "},
+        "The log-density is a reward already. It needs no minus sign.": {"return ": "return -"},
+        "The KL term is missing.": {") - ": ") - 0 * "},
         "Return one value for each row. We take the mean later.": (
-            _bound_with(lambda reconstruction, kl: T.mean(reconstruction - kl))
+            lambda *args: T.mean(bound(*args))
         ),
-        "Return one value for each row, not their sum.": (
-            _bound_with(lambda reconstruction, kl: T.sum(reconstruction - kl))
-        ),
+        "Return one value for each row, not their sum.": lambda *args: T.sum(bound(*args)),
         "You decoded `mu`. Decode a draw, made with `eps`, or this is not a bound.": (
-            _bound_with(draw=lambda mu, log_var, eps: mu)
+            {"decoder(z)": "decoder(mu)"}
         ),
         "You decoded `eps`, which knows nothing about `x`. Turn it into `z` first.": (
-            _bound_with(draw=lambda mu, log_var, eps: eps)
+            {"decoder(z)": "decoder(eps)"}
         ),
         "You scaled the noise by the variance. Use the standard deviation.": (
-            _bound_with(draw=lambda mu, log_var, eps: reparameterise(mu, 2 * log_var, eps))
+            {"reparameterise(mu, ": "reparameterise(mu, 2 * "}
         ),
         "The KL term got the decoder's Gaussian. Did it overwrite `mu` and `log_var`?": (
-            _kl_of_the_decoder
+            {"kl_from_prior(mu, log_var)": "kl_from_prior(x_mu, x_log_var)"}
         ),
     },
 )

@@ -8,8 +8,10 @@ from . import exercise
 
 def _codes(rng: Generator) -> tuple:
     """Latents that are busy, barely active, barely idle, and stuck away from zero."""
-    spreads = np.repeat([1, 0.15, 0.05, 0.001], rng.integers(1, 5, 4))
-    return (rng.normal(np.where(spreads < 0.01, 0.5, 0), spreads, (300, len(spreads))),)
+    spreads = np.repeat([1, 0.102, 0.098, 0.05, 0.02, 0.005], rng.integers(1, 4, 6))
+    noise = rng.normal(size=(300, len(spreads)))
+    noise = (noise - noise.mean(axis=0)) / noise.std(axis=0)
+    return (np.where(spreads < 0.01, 0.5, 0) + spreads * noise,)
 
 
 @exercise(
@@ -38,7 +40,10 @@ def count_active(mu: np.ndarray) -> int:
 
 
 @exercise(
-    inputs=lambda rng: (int(rng.integers(50, 900)), int(rng.integers(2, 30))),
+    inputs=[
+        lambda rng: (int(rng.integers(50, 900)), int(rng.integers(2, 30))),
+        lambda rng: (int(rng.integers(2, 5)), int(rng.integers(5, 9))),
+    ],
     hints=[
         "With sums, that objective is `reconstruction / n_features - kl / n_latent`.",
         "Multiplying an objective by a constant does not move its peak. Multiply by whatever "
@@ -54,6 +59,9 @@ def count_active(mu: np.ndarray) -> int:
         "That allows for the mean over the latents. The other term was divided as well.": (
             lambda n_features, n_latent: 1 / n_latent
         ),
+        "`//` rounds down, and beta need not be a whole number. Use `/`.": (
+            lambda n_features, n_latent: n_features // n_latent
+        ),
         "The two means pull in opposite directions, so one of the numbers divides.": (
             lambda n_features, n_latent: n_features * n_latent
         ),
@@ -67,7 +75,7 @@ def hidden_beta(n_features: int, n_latent: int) -> float:
 
 
 def _prices(rng: Generator) -> tuple:
-    return rng.exponential([0.05, 0.3, 1, 2, 3], (40, 5)), rng.uniform(0.45, 0.6)
+    return rng.exponential([0.05, 0.3, 1, 2, 3], (40, 5)), rng.uniform(0.35, 0.8)
 
 
 @exercise(

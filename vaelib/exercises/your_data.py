@@ -11,37 +11,28 @@ def _split(rng: Generator) -> tuple:
     return rng.normal(mean, sd, (400, 3)), rng.normal(mean + 2 * sd, 2 * sd, (60, 3))
 
 
-def _scale_by(x: np.ndarray, like: np.ndarray) -> np.ndarray:
-    return (x - like.mean(axis=0)) / like.std(axis=0)
-
-
-def _roughly(answer: np.ndarray, wanted: np.ndarray) -> bool:
-    """Dividing by n and by n - 1 are both right."""
-    return bool(np.allclose(answer, wanted, rtol=0.005, atol=1e-9))
-
-
 @exercise(
     inputs=_split,
-    same=_roughly,
+    also_right=[{"std(axis=0)": "std(axis=0, ddof=1)"}],
     hints=[
         "Measure the mean and the spread on `train`, and apply them to `test`.",
         "`train.mean(axis=0)` has one mean a column, and `train.std(axis=0)` one spread.",
     ],
     mistakes={
         "You measured the held-out rows. Take the mean and the spread from `train`.": (
-            lambda train, test: _scale_by(test, test)
+            {"train.mean": "test.mean", "train.std": "test.std"}
         ),
+        "The mean comes from the held-out rows. Take it from `train`.": {"train.mean": "test.mean"},
+        "The spread comes from the held-out rows. Take it from `train`.": {"train.std": "test.std"},
         "You measured all the rows together, so `test` leaks into the scale. Use `train` alone.": (
-            lambda train, test: _scale_by(test, np.vstack([train, test]))
+            {"return": "train = np.vstack([train, test]); return"}
         ),
-        "You divided by the variance. Use the standard deviation.": (
-            lambda train, test: (test - train.mean(axis=0)) / train.var(axis=0)
-        ),
+        "You divided by the variance. Use the standard deviation.": {".std": ".var"},
         "That is one mean and one spread for the whole table. Each column needs its own.": (
-            lambda train, test: (test - train.mean()) / train.std()
+            {"mean(axis=0)": "mean()", "std(axis=0": "std(axis=None"}
         ),
         "You centred the columns. Now divide each by its standard deviation.": (
-            lambda train, test: test - train.mean(axis=0)
+            {"/ train.std(axis=0)": ""}
         ),
     },
 )
@@ -79,31 +70,33 @@ def most_unusual(log_p: np.ndarray, k: int) -> np.ndarray:
 
 def _two_models(rng: Generator) -> tuple:
     shared = rng.normal(-15, 8, 400)
-    return shared + rng.normal(1, 3, 400), shared
+    return shared + rng.normal(2, 3, 400), shared
 
 
 @exercise(
-    inputs=_two_models,
-    same=_roughly,
+    inputs=[_two_models, lambda rng: _two_models(rng)[::-1]],  # Either may be the better one.
+    also_right=[{"ddof=1": ""}, {"len(gain)": "len(gain) - 1"}],
     hints=[
         "Both models scored the same rows, so subtract row by row first.",
         "The standard error of a mean of n values is their standard deviation over √n.",
     ],
     mistakes={
         "That is the spread of single rows. The mean's standard error is √n times smaller.": (
-            lambda a, b: ((a - b).mean(), (a - b).std())
+            {"/ np.sqrt(len(gain))": ""}
         ),
         "Divide by the square root of the number of rows, not by the number itself.": (
-            lambda a, b: ((a - b).mean(), (a - b).std() / len(a))
+            {"/ np.sqrt": "/ "}
         ),
         "You treated the scores as independent, but a hard row is hard for both. Subtract first.": (
-            lambda a, b: ((a - b).mean(), np.sqrt((a.var() + b.var()) / len(a)))
+            {"gain.std(": "(lambda **k: np.hypot(a.std(**k), b.std(**k)))("}
         ),
-        "You used the variance. Take the standard deviation.": (
-            lambda a, b: ((a - b).mean(), (a - b).var() / np.sqrt(len(a)))
+        "You used the variance. Take the standard deviation.": {".std": ".var"},
+        "The sign is flipped: the gain is positive when `a` scores higher.": {"a - b": "b - a"},
+        "Keep the sign of the mean: the gain is negative when `b` scores higher.": (
+            {"gain.mean()": "abs(gain.mean())"}
         ),
-        "The sign is flipped: the gain is positive when `a` scores higher.": (
-            lambda a, b: ((b - a).mean(), (a - b).std() / np.sqrt(len(a)))
+        "Keep each row's sign: a row that `b` scores higher counts against `a`.": (
+            {"a - b": "abs(a - b)"}
         ),
     },
 )

@@ -30,6 +30,27 @@ def returns_dots(mu, log_var):
     return ...
 
 
+def passes(mu, log_var):
+    pass
+
+
+def hands_on_a_blank(mu, log_var):
+    return T.sum(T.exp(...), axis=1)
+
+
+def unpacks_a_blank(mu, log_var):
+    a, b = ...
+    return a + b
+
+
+def indexes_with_a_float(mu, log_var):
+    return mu[..., 0.5]
+
+
+def computes_without_names(mu, log_var):
+    mu * log_var
+
+
 def refuses(mu, log_var):
     raise NotImplementedError
 
@@ -60,6 +81,13 @@ def right_on_arrays(mu, log_var):
         (stub, "Not attempted yet"),
         (half_filled, "Not attempted yet"),
         (returns_dots, "Not attempted yet"),
+        (passes, "Not attempted yet"),
+        (hands_on_a_blank, "Not attempted yet"),
+        (unpacks_a_blank, "Not attempted yet"),
+        (indexes_with_a_float, "IndexError"),
+        (computes_without_names, "`return` missing"),
+        (lambda mu, log_var: np.einsum("i->i", mu), "ValueError"),
+        (lambda mu, log_var: [[1], [1, 2]], "equal length"),
         (refuses, "Not attempted yet"),
         (forgets_to_return, "`return` missing"),
         (misspells, "at `return mu.summ(axis=1)` with `AttributeError"),
@@ -121,3 +149,54 @@ def test_two_lessons_cannot_share_a_name():
     exercises.catalogue()
     with pytest.raises(ValueError, match="architecture already has"):
         exercises.exercise(inputs=tuple, hints=[], mistakes={})(kl)
+
+
+def notebook(source):
+    """A learner's names, defined with no source file to read."""
+    names = {"np": np, "__name__": "lesson"}
+    exec(source, names)
+    return names
+
+
+SCORE = """
+def misses(x):
+    return [x2 - height(x1) for x1, x2 in x]
+
+def true_score(x, noise):
+    return np.mean(-np.square(misses(x)) / (2 * noise**2)) - np.log(2 * np.pi * noise**2) / 2
+"""
+
+
+@pytest.mark.parametrize(
+    ("height", "words"),
+    [
+        ("def height(u): return ...", "calls `height`, which is not written yet"),
+        ("def height(u): pass", "calls `height`, which is not written yet"),
+        ("def height(u): return u", "calls `height`, which does not pass"),
+        ("", "calls `height`, which has not been defined"),
+        ("def height(u): return 0.5 - (u - u * u) ** 0.5", "✓ Correct."),
+    ],
+)
+def test_an_answer_is_told_which_exercise_it_waits_for(height, words, shown):
+    exercises.check("true_score", notebook(height + SCORE)["true_score"])
+    assert words in repr(shown[0])
+
+
+def test_a_borderline_answer_always_gets_one_verdict_and_disturbs_no_generator(shown):
+    def nearly(n, k, rng):
+        return 1.032 * np.random.randn(n, k)
+
+    for seed in range(6):
+        np.random.seed(seed)
+        exercises.check("draw_codes", nearly)
+        exercises.check("distance", lambda a, b: a[:, 0])
+        assert np.random.rand() == np.random.RandomState(seed).rand()
+    assert len(set(map(repr, shown))) == 2
+
+
+@pytest.mark.parametrize("attempt", [stub, right])
+def test_a_cell_that_rebinds_the_name_can_run_twice(attempt, shown):
+    exercises.use("kl", exercises.use("kl", attempt))
+    exercises.check("kl", attempt)
+    exercises.check("kl", exercises.use("kl", attempt))
+    assert shown[0] == shown[1] and shown[2] == shown[4]
