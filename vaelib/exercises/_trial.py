@@ -42,7 +42,7 @@ class Trial:
 
     def gradients(self, function: Function) -> dict[str, Any]:
         """By the name of the argument."""
-        found = {}
+        found: dict[str, Any] = {}
 
         def watched(*args: Any) -> Any:
             found.update(zip(self.exercise.takes, gradients(function, args), strict=False))

@@ -129,8 +129,8 @@ def _repeat(step: Callable, x: np.ndarray, rounds: int) -> np.ndarray:
         "That is what one round gives. Feed each guess back in, `rounds` times in all.": (
             lambda x, known, f, rounds: np.where(known, x, f(x))
         ),
-        "That is one round too few.": lambda x, known, f, rounds: fill_in(x, known, f, rounds - 1),
-        "That is one round too many.": lambda x, known, f, rounds: fill_in(x, known, f, rounds + 1),
+        "That is one round too few.": {"range(rounds)": "range(rounds - 1)"},
+        "That is one round too many.": {"range(rounds)": "range(rounds + 1)"},
         "The known pixels drift away. Put them back after every reconstruction.": (
             lambda x, known, f, rounds: _repeat(f, x, rounds)
         ),

@@ -110,9 +110,17 @@ def _bound_inputs(rng: np.random.Generator) -> tuple:
         "The log-density is a reward already. It needs no minus sign.": {"return ": "return -"},
         "The KL term is missing.": {") - ": ") - 0 * "},
         "Return one value for each row. We take the mean later.": (
-            lambda *args: T.mean(bound(*args))
+            {
+                "return ": "return T.mean(",
+                "kl_from_prior(mu, log_var)": "kl_from_prior(mu, log_var))",
+            }
         ),
-        "Return one value for each row, not their sum.": lambda *args: T.sum(bound(*args)),
+        "Return one value for each row, not their sum.": (
+            {
+                "return ": "return T.sum(",
+                "kl_from_prior(mu, log_var)": "kl_from_prior(mu, log_var))",
+            }
+        ),
         "You decoded `mu`. Decode a draw, made with `eps`, or this is not a bound.": (
             {"decoder(z)": "decoder(mu)"}
         ),
