@@ -2,7 +2,6 @@
 
 import csv
 
-import ipywidgets
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
@@ -10,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from vaelib import plots, widgets
+from vaelib import plots
 from vaelib.datasets import choose_columns, read_table, write_table
 
 AWKWARD = ["$x_$", "<b>", "=1+1"]
@@ -146,18 +145,3 @@ def test_figures_show_the_numbers_and_keep_names_as_text():
     np.testing.assert_allclose(score.collections[0].get_segments()[0][:, 0], [1, 3])
     assert score.texts[-1].get_text() == "no score"
     plt.close("all")
-
-
-def test_upload_takes_both_generations_of_ipywidgets():
-    upload = widgets.Upload()
-    assert upload.file is None
-    upload._receive({"old.csv": {"content": b"x\n1\n"}})
-    assert read_table(upload.file)["x"].tolist() == [1]
-    file = {"name": "<b>.csv", "type": "", "size": 4, "last_modified": 0}
-    files = [{**file, "content": memoryview(b"x\n2\n")}]
-    if ipywidgets.__version__ >= "8":
-        upload.button.set_state({"value": files})
-    else:
-        upload._receive(files)
-    assert read_table(upload.file)["x"].tolist() == read_table(upload.file)["x"].tolist() == [2]
-    assert "&lt;b&gt;.csv" in upload.status.value

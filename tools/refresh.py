@@ -46,6 +46,8 @@ def run(client: NotebookClient, index: int) -> list[NotebookNode]:
     cell = client.execute_cell(client.nb.cells[index], index)
     for output in cell.outputs:
         output.get("data", {}).pop(WIDGET_VIEW, None)
+    # Without the view, a widget needs no stand-in for it.
+    cell.outputs = [out for out in cell.outputs if "stand_in" not in out.get("metadata", {})]
     # A finished progress bar leaves only blanks behind.
     cell.outputs = [out for out in cell.outputs if out.get("text", "shown").strip()]
     return cell.outputs

@@ -11,13 +11,14 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
+import nbformat
 from playwright.sync_api import expect, sync_playwright
 
 ROOT = Path(__file__).resolve().parents[2]
 CHROMIUM = shutil.which(os.environ.get("CHROMIUM", "chromium"))
 NO_BROWSER = "no browser: put chromium on PATH, or set CHROMIUM to a Chromium or Chrome program"
 PATIENCE = 120  # seconds: enough for a first compile on a slow machine
-WINDOW = {"width": 1280, "height": 800}
+WINDOW = {"width": 1024, "height": 800}
 
 _JUPYTER = [
     "--expose-app-in-browser",
@@ -35,6 +36,17 @@ _ARGUMENTS = {
     "voila": ["app.ipynb", "--token", "--Voila.ip=127.0.0.1"],
 }
 _ROUTES = {"jupyterlab": "lab/tree/{}?reset&", "notebook": "notebooks/{}?", "voila": "?"}
+_SMALL_NOTEBOOKS = {
+    "upload.ipynb": [
+        "from vaelib import widgets\nupload = widgets.Upload()\nupload",
+        "import zlib\nprint(upload.file and f'Checksum {zlib.crc32(upload.file.read())}')",
+    ],
+    "explore.ipynb": [
+        "from vaelib import plots, widgets\n"
+        "def draw(z): return plots.points([[0, z], [1, 1]])\n"
+        "widgets.explore(draw, z=widgets.slider('Height', 0, 5))"
+    ],
+}
 
 
 @contextmanager
@@ -46,16 +58,23 @@ def chromium():
         browser.close()
 
 
+def spare_port():
+    with socket.create_server(("127.0.0.1", 0)) as spare:
+        return spare.getsockname()[1]
+
+
 @contextmanager
 def server(front_end, folder):
     """Serve copies of the notebooks from `folder`. Gives a function from a name to its address."""
     lessons = folder / "lessons"
     lessons.mkdir()
+    for name, sources in _SMALL_NOTEBOOKS.items():
+        notebook = nbformat.read(ROOT / "vaelib/widgets/app.ipynb", as_version=4)
+        notebook.cells = [nbformat.v4.new_code_cell(source) for source in sources]
+        nbformat.write(notebook, lessons / name)
     for notebook in [*ROOT.glob("notebooks/0[37]*.ipynb"), ROOT / "vaelib/widgets/app.ipynb"]:
         shutil.copy(notebook, lessons)
-    with socket.create_server(("127.0.0.1", 0)) as spare:
-        port = spare.getsockname()[1]
-    token, log = secrets.token_hex(16), folder / "server.log"
+    port, token, log = spare_port(), secrets.token_hex(16), folder / "server.log"
     private = "JUPYTER_CONFIG_DIR", "JUPYTER_RUNTIME_DIR", "JUPYTER_DATA_DIR", "IPYTHONDIR"
     environment = os.environ | {name: str(folder / name) for name in private}
     environment |= {"JUPYTER_TOKEN": token, "PYTHONPATH": str(ROOT)}
@@ -63,10 +82,10 @@ def server(front_end, folder):
     settings = folder / "JUPYTER_CONFIG_DIR/lab/user-settings/@jupyterlab/apputils-extension"
     settings.mkdir(parents=True)
     (settings / "notification.jupyterlab-settings").write_text('{"fetchNews": "false"}')
-    command = [sys.executable, "-m", front_end, *_ARGUMENTS[front_end], f"--port={port}"]
+    start = [sys.executable, "-m", front_end, *_ARGUMENTS[front_end], f"--port={port}"]
     with log.open("w") as stream:
         process = subprocess.Popen(
-            [*command, "--no-browser"], cwd=lessons, env=environment, stdout=stream, stderr=stream
+            [*start, "--no-browser"], cwd=lessons, env=environment, stdout=stream, stderr=stream
         )
     try:
         deadline = time.monotonic() + PATIENCE
@@ -92,8 +111,18 @@ def window(browser, address):
     context.close()
 
 
+def command(page, name, **arguments):
+    """Do what one of Jupyter's menus does."""
+    page.evaluate("async all => { await jupyterapp.commands.execute(...all) }", [name, arguments])
+
+
 def run_all(page):
-    """Run every cell of the open notebook, and return its panel."""
+    """Run every cell of the open notebook, and return its training panel."""
+    run_cells(page)
+    return Hands(page)
+
+
+def run_cells(page):
     page.wait_for_function(
         """() => {
             const file = window.jupyterapp?.shell.currentWidget?.context;
@@ -109,7 +138,6 @@ def run_all(page):
         }"""
     )
     assert succeeded and not errors, f"Run All failed: {errors}"
-    return Hands(page)
 
 
 class Hands:
@@ -134,9 +162,8 @@ class Hands:
 
     def type(self, label, value):
         """Type into a slider's readout."""
-        readout = self.control(label).locator(".widget-readout")
-        readout.fill(str(value))
-        readout.press("Enter")
+        self.readout(label).fill(str(value))
+        self.readout(label).press("Enter")
 
     def tab_to(self, target, key="Tab"):
         for _ in range(30):
@@ -172,6 +199,9 @@ class Hands:
     def number(self, after):
         """The number that follows these words in the status line."""
         return float(re.search(rf"{after} (\S+)", self.status.text_content())[1].replace("−", "-"))
+
+    def readout(self, label):
+        return self.control(label).locator(".widget-readout")
 
     def picture(self):
         """The pixels on screen."""

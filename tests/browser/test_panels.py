@@ -1,10 +1,27 @@
-"""The panels in real front ends, in a window 1,280 pixels wide, with the internet cut off."""
+"""The panels in real front ends, in a window 1,024 pixels wide, with the internet cut off."""
 
+import io
 import math
+import random
 import re
+import zlib
+from contextlib import ExitStack
 
+import numpy as np
 import pytest
-from front_ends import CHROMIUM, NO_BROWSER, WINDOW, Hands, chromium, run_all, server, window
+from front_ends import (
+    CHROMIUM,
+    NO_BROWSER,
+    WINDOW,
+    Hands,
+    chromium,
+    command,
+    run_all,
+    run_cells,
+    server,
+    window,
+)
+from PIL import Image
 from playwright.sync_api import expect
 
 pytestmark = [pytest.mark.browser, pytest.mark.skipif(CHROMIUM is None, reason=NO_BROWSER)]
@@ -81,6 +98,14 @@ def assert_fits(hands):
     assert box["height"] <= WINDOW["height"]
     cut_short = "parts => parts.filter(p => p.scrollWidth > p.clientWidth).map(p => p.innerText)"
     assert hands.panel.locator("label, button, .widget-readout").evaluate_all(cut_short) == []
+    spilling = """controls => controls.filter(control => [...control.children].some(part =>
+        part.getBoundingClientRect().right > control.getBoundingClientRect().right + 1
+    )).map(control => control.innerText)"""
+    assert hands.panel.locator(".vae-group .widget-inline-hbox").evaluate_all(spilling) == []
+
+
+def greys(element):
+    return np.asarray(Image.open(io.BytesIO(element.screenshot())).convert("L"))
 
 
 def test_run_all_starts_nothing_and_the_panel_fits(lesson):
@@ -123,6 +148,33 @@ def test_sliders_steer_a_run_and_look_back_through_it(hands):
     expect(hands.panel.locator("pre")).to_contain_text("run.beta = 5.0")
     hands.button("Show as code").click()
     hands.type("β", 1)
+
+
+def test_readouts_show_the_values_in_use(hands):
+    hands.type("β", 0.25)
+    hands.type("Noise", 0.015)
+    hands.type("Epochs", 15)
+    hands.drag("Learning rate", 0.3)
+    hands.button("Show as code").click()
+    code = hands.panel.locator("pre")
+    for label, text in {"β": "0.25", "Noise": "0.015", "Epochs": "15"}.items():
+        expect(hands.readout(label)).to_have_text(text)
+    rate = hands.readout("Learning rate").text_content()
+    expect(code).to_contain_text(
+        re.compile(rf"noise=0\.015,.*={rate}, epochs=15, beta=0\.25", re.S)
+    )
+    hands.button("Show as code").click()
+    hands.type("β", 1)
+    hands.type("Noise", 0.05)
+
+
+def test_start_and_the_menus_arrows_are_light_in_the_dark_theme(hands):
+    command(hands.page, "apputils:change-theme", theme="JupyterLab Dark")
+    expect(hands.page.locator("body")).to_have_attribute("data-jp-theme-light", "false")
+    expect(hands.page.locator("#jupyterlab-splash")).to_have_count(0)
+    expect(hands.button("Start")).to_have_css("color", "rgb(255, 255, 255)")
+    arrow = greys(hands.control("Latent size").locator("select"))[4:-4, -22:-4]
+    assert np.median(arrow) < 100 < 200 < arrow.max()
 
 
 def test_drawing(hands):
@@ -170,12 +222,52 @@ def test_the_training_lessons_sliders_redraw_its_pictures(browser, lab):
         hands.wait_for("Finished.*bound −")
         assert hands.number("bound") < brief
 
-        explorer = page.locator(".vae-keys:not(.vae-panel)").first
+        explorer = page.locator(".vae-widget:not(.vae-panel)").first
         picture = explorer.locator("img").screenshot()
         source = explorer.locator("img").get_attribute("src")
         explorer.get_by_role("slider").press("ArrowLeft")
         expect(explorer.locator("img")).not_to_have_attribute("src", source)
         assert explorer.locator("img").screenshot() != picture
+
+
+def test_a_large_upload_arrives_survives_run_all_and_a_larger_is_refused(browser, lab, tmp_path):
+    content = random.Random(0).randbytes(50_000_000)
+    (tmp_path / "large.csv").write_bytes(content)
+    with (tmp_path / "huge.csv").open("wb") as file:
+        file.truncate(500_000_001)
+
+    with window(browser, lab("upload.ipynb")) as page:
+        status = page.locator(".vae-widget").get_by_role("status")
+
+        def choose(name):
+            with page.expect_file_chooser() as chooser:
+                page.get_by_role("button", name="Choose a table").click()
+            chooser.value.set_files(tmp_path / name)
+
+        run_cells(page)
+        choose("huge.csv")
+        expect(status).to_contain_text("the limit is 500 MB")
+        choose("large.csv")
+        expect(status).to_contain_text("Got large.csv, 50,000,000 bytes")
+        run_cells(page)
+        expect(page.get_by_text(f"Checksum {zlib.crc32(content)}")).to_be_visible()
+        expect(status).to_contain_text("Got large.csv")
+
+
+def test_a_panel_whose_kernel_has_gone_says_so_and_reopens_as_its_snapshot(browser, lab):
+    with window(browser, lab("explore.ipynb")) as page:
+        snapshot = page.get_by_alt_text("A snapshot of the panel")
+        run_cells(page)
+        expect(page.get_by_role("slider")).to_be_visible()
+        expect(snapshot).to_be_hidden()
+        command(page, "docmanager:save")
+        page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
+        expect(page.locator(".vae-lost")).to_contain_text("Python is not connected")
+    with window(browser, lab("explore.ipynb")) as page:
+        error = page.get_by_text("model not found")
+        expect(error).to_be_attached()
+        expect(error).to_be_hidden()
+        expect(page.get_by_alt_text("A snapshot of the panel")).to_be_visible()
 
 
 def test_notebook_7(browser, tmp_path):
@@ -187,9 +279,19 @@ def test_notebook_7(browser, tmp_path):
 
 
 def test_voila(browser, tmp_path):
-    with server("voila", tmp_path) as address, window(browser, address("app.ipynb")) as page:
+    with ExitStack() as serving, ExitStack() as looking:
+        address = serving.enter_context(server("voila", tmp_path))
+        page = looking.enter_context(window(browser, address("app.ipynb")))
         hands = Hands(page)
         expect(page.get_by_role("heading", name="VAE playground")).to_be_visible()
         assert_fits(hands)
         start_pause_and_finish(hands)
         draw_and_train(hands)
+
+        hands.choose("Data set", "Moons")
+        hands.wait_for("Ready")
+        hands.button("Start").click()
+        hands.wait_for("Training")
+        serving.close()
+        expect(hands.panel.get_by_role("alert")).to_contain_text("Python is not connected")
+        expect(hands.status).to_be_hidden()

@@ -9,6 +9,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
+from matplotlib.text import Text
 from matplotlib.ticker import MaxNLocator
 
 from . import style
@@ -25,6 +26,7 @@ _TERMS = {
     "reconstruction": ("Reconstruction term", style.RECONSTRUCTION),
     "kl": ("KL term", style.KL),
 }
+_NEAR = 2.5  # Nats by which a chart will stretch to hold the previous run.
 _BINS = np.linspace(-3.5, 3.5, 29)
 
 Span = tuple[float, float]
@@ -39,7 +41,7 @@ class Scene:
     reconstruction: np.ndarray
     curve: np.ndarray
     samples: np.ndarray
-    codes: np.ndarray  # (rows, 1) or (rows, 2)
+    codes: np.ndarray  # One draw from q(z|x) for each row: (rows, 1) or (rows, 2)
     epoch: int  # The moment shown, which may be before the end of `history`.
     epochs: int
     history: Any = None
@@ -91,6 +93,7 @@ class Dashboard:
             )
             self._traces[term][-1].set_clip_on(False)
         self._ceiling = self._line(self._charts["elbo"], style.TRUTH, linewidth=1, linestyle="--")
+        self._notes = {ax: self._note(ax) for ax in self.figure.axes}
 
     def draw(self, scene: Scene) -> np.ndarray:
         """The scene as RGBA pixels, which the next call overwrites."""
@@ -101,13 +104,18 @@ class Dashboard:
         self._curve.set_data(scene.curve.T)
         self._samples.set_data(scene.samples.T)
         self._place_codes(scene.codes)
+        clouds = np.concatenate([scene.x, scene.reconstruction]), scene.samples, scene.codes
+        for ax, points in zip(self._clouds, clouds, strict=True):
+            outside = np.count_nonzero(~_inside(ax, points))
+            self._notes[ax].set_text(f"{outside:,} outside" if outside else "")
         for term, (ghost, trace, dot) in self._traces.items():
             ghost.set_data(_series(scene.previous, term))
             series = _series(scene.history, term)
             trace.set_data(series)
-            low, high = self._charts[term].get_ylim()
-            now = (series[0] == scene.epoch) & (low <= series[1]) & (series[1] <= high)
-            dot.set_data(series[:, now])
+            now = series.T[series[0] == scene.epoch]
+            inside = _inside(self._charts[term], now)
+            dot.set_data(now[inside].T)
+            self._notes[self._charts[term]].set_text("" if inside.all() else "off the chart")
         level = np.nan if scene.ceiling is None else scene.ceiling
         self._ceiling.set_data(self._charts["elbo"].get_xlim(), [level, level])
 
@@ -159,7 +167,7 @@ class Dashboard:
             "data": Line2D([], [], color=style.DATA, marker="o", linestyle=""),
             "reconstructions": Line2D([], [], color=style.RECONSTRUCTION, marker="o", linestyle=""),
             "decoder's curve" if scene.codes.shape[1] == 1 else "decoder's grid": self._curve,
-            "codes": Patch(color=style.CODE),
+            "sampled codes": Patch(color=style.CODE),
             "prior": self._prior,
         }
         if scene.previous is not None:
@@ -178,7 +186,7 @@ class Dashboard:
             borderaxespad=0,
             handlelength=1.4,
             handletextpad=0.4,
-            columnspacing=1.2,
+            columnspacing=0.9,
         )
         for handle in filter(None, legend.legend_handles):
             handle.set_animated(False)
@@ -200,6 +208,14 @@ class Dashboard:
             axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
         return ax
 
+    def _note(self, ax: Any) -> Text:
+        """A place for a few words about what `ax` cannot show, level with its label."""
+        y = ax.xaxis.label.get_position()[1]
+        look = {"ha": "right", "va": "top", "size": 9, "color": style.INK, "style": "italic"}
+        note = ax.text(1, y, "", transform=ax.transAxes, animated=True, **look)
+        self._moving.append(note)
+        return note
+
     def _line(self, ax: Any, colour: str, **look: Any) -> Line2D:
         (line,) = ax.plot([], [], color=colour, animated=True, **look)
         self._moving.append(line)
@@ -208,6 +224,12 @@ class Dashboard:
     def _dots(self, ax: Any, colour: str, alpha: float) -> Line2D:
         look = {"marker": "o", "markersize": 2.6, "markeredgewidth": 0, "linestyle": ""}
         return self._line(ax, colour, alpha=alpha, **look)
+
+
+def _inside(ax: Any, points: np.ndarray) -> np.ndarray:
+    """Which points lie within the limits. A single column is placed across."""
+    low, high = np.array([ax.get_xlim(), ax.get_ylim()])[: points.shape[1]].T
+    return ((low <= points) & (points <= high)).all(axis=1)
 
 
 def _runs(scene: Scene) -> tuple[Any, Any]:
@@ -222,13 +244,16 @@ def _series(history: Any, term: str) -> np.ndarray:
 
 
 def _span(scene: Scene, term: str) -> Span:
-    """Round limits that hold both runs, except for their first and wildest epochs."""
+    """Round limits for this run but its first and wildest epochs, and for the ghost if near."""
     values = [0.0, 1.0] if term == "kl" else [-0.9, 1.0]
     if term == "elbo" and scene.ceiling is not None:
         values.append(scene.ceiling + 0.1)
-    for run in _runs(scene):
-        series = _series(run, term)[1]
-        values.extend(series[min(len(series) // 2, 20) :])
+    own, ghost = (_series(run, term)[1] for run in _runs(scene))
+    own, ghost = (series[min(len(series) // 2, 20) :] for series in (own, ghost))
+    if len(own):
+        usual = np.quantile(own, 0.5, method="nearest")
+        values.extend(own[abs(own - usual) <= max(abs(usual), 2 * _NEAR)])
+    values.extend(ghost[(min(values) - _NEAR <= ghost) & (ghost <= max(values) + _NEAR)])
     return -_round_up(-min(values)), _round_up(max(values))
 
 

@@ -2,12 +2,12 @@
 // cell, and M, typed to reach "Moons", turns the cell into Markdown. Keep such keys in the panel.
 function keepKeys(event) {
   const command = event.key === "Escape" || event.shiftKey || event.ctrlKey || event.metaKey;
-  if (!command && event.target.closest(".vae-keys")) event.stopPropagation();
+  if (!command && event.target.closest(".vae-widget")) event.stopPropagation();
 }
 
 // ipywidgets gives a slider's handle no name for a screen reader to say.
 function nameSlider({ target }) {
-  const label = target.closest(".vae-keys .widget-slider")?.querySelector("label");
+  const label = target.closest(".vae-widget .widget-slider")?.querySelector("label");
   if (label) target.setAttribute("aria-label", label.textContent);
 }
 

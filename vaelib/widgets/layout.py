@@ -1,13 +1,9 @@
 """The controls and the look that the two training panels share."""
 
-from pathlib import Path
-
 import ipywidgets
 
 from .controls import choice, log_slider, slider
-from .keys import column
-
-_STYLE = f"<style>{Path(__file__).with_name('layout.css').read_text(encoding='utf-8')}</style>"
+from .outer import column
 
 
 def training_controls(
@@ -28,21 +24,21 @@ def classed(widget: ipywidgets.DOMWidget, name: str) -> ipywidgets.DOMWidget:
 def group(
     title: str, controls: list[ipywidgets.DOMWidget], columns: int, label_width: int = 96
 ) -> ipywidgets.VBox:
-    """A titled grid of controls for a row, with `label_width` pixels for each label."""
+    """A titled grid of controls for a row, with `label_width` pixels for each label.
+
+    It has `columns` where they fit, and fewer in a narrow window.
+    """
     for control in controls:
         control.layout.width = "auto"
         control.style.description_width = f"{label_width}px"
-    grid = ipywidgets.GridBox(
-        controls, layout={"grid_template_columns": f"repeat({columns}, minmax(0, 1fr))"}
-    )
+    least = label_width + 150
+    tracks = f"repeat(auto-fit, minmax(min({least}px, 100%), 1fr))"
+    grid = ipywidgets.GridBox(controls, layout={"grid_template_columns": tracks})
     heading = classed(ipywidgets.HTML(title), "heading")
-    box = ipywidgets.VBox(
-        [heading, grid], layout={"flex": f"1 1 {columns * (label_width + 170)}px"}
-    )
+    box = ipywidgets.VBox([heading, grid], layout={"flex": f"1 1 {columns * (least + 20)}px"})
     return classed(box, "group")
 
 
 def frame(*rows: ipywidgets.DOMWidget) -> ipywidgets.VBox:
     """A whole panel, from top to bottom."""
-    rules = ipywidgets.HTML(_STYLE, layout={"display": "none"})
-    return classed(column(rules, *rows), "panel")
+    return classed(column(*rows), "panel")

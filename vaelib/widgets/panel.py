@@ -13,8 +13,9 @@ import numpy as np
 from PIL import Image
 
 from .controls import check_fits
+from .outer import Shown
 
-WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
+INTERRUPTED = "Interrupted. The controls are back at the settings of this picture."
 
 
 def _png_base64(picture: Image.Image, compress_level: int) -> bytes:
@@ -23,14 +24,13 @@ def _png_base64(picture: Image.Image, compress_level: int) -> bytes:
     return base64.b64encode(stream.getvalue())
 
 
-class Panel:
+class Panel(Shown):
     """Controls over a picture. A subclass lays out `widget` and says what a change does.
 
     A change is handled before its callback returns. The browser holds back a control's next
     message until then, and sends only the latest value, so dragging never builds a queue.
     """
 
-    widget: ipywidgets.Widget
     picture: Image.Image  # What `image` is showing.
 
     def __init__(self, controls: dict[str, ipywidgets.ValueWidget]) -> None:
@@ -38,7 +38,8 @@ class Panel:
         # A browser shows a data URL at once. Raw bytes load later, and a busy one skips frames.
         self.image = ipywidgets.Image(format="url")
         self.error = ""
-        self._alert = ipywidgets.HTML(layout={"display": "none"})
+        self._alert = ipywidgets.HTML(layout={"display": "none"}).add_class("vae-alert")
+        self._pictured = self.values  # The settings of the last update that was finished.
         self._listening = True
         # Some front ends deliver a control's changes on a thread of their own.
         self._lock = threading.RLock()
@@ -47,8 +48,8 @@ class Panel:
 
     @property
     def values(self) -> dict[str, Any]:
-        """Each control's value, by name."""
-        return {name: control.value for name, control in self.controls.items()}
+        """Each control's value as its readout shows it, by name."""
+        return {name: control.get_interact_value() for name, control in self.controls.items()}
 
     def set(self, **values: Any) -> None:
         """Move controls from code. The panel is up to date on return, or its error is raised."""
@@ -57,9 +58,7 @@ class Panel:
                 raise ValueError(f"No control is called {name!r}. Try {list(self.controls)}.")
             check_fits(name, self.controls[name], value)
         changed = [name for name, value in values.items() if value != self.controls[name].value]
-        with self._quietly():
-            for name in changed:
-                self.controls[name].value = values[name]
+        self._put(**{name: values[name] for name in changed})
         # Asking again for the settings that failed must fail again.
         if changed or self.error:
             self._notice(*(changed or values))
@@ -69,9 +68,22 @@ class Panel:
 
     def _notice(self, *changed: str) -> None:
         with self._lock:
-            if self._listening:
+            if not self._listening:
+                return
+            try:
                 with self._reporting():
                     self._update(changed)
+            except KeyboardInterrupt:
+                self._put(**self._pictured)
+                self._say_error(INTERRUPTED)
+                raise
+            self._pictured = self.values
+
+    def _put(self, **values: Any) -> None:
+        """Make controls show the values that are in use."""
+        with self._quietly():
+            for name, value in values.items():
+                self.controls[name].value = value
 
     @contextmanager
     def _quietly(self) -> Iterator[None]:
@@ -96,10 +108,7 @@ class Panel:
 
     def _say_error(self, message: str) -> None:
         self.error = message
-        self._alert.value = (
-            '<div role="alert" style="border-left: 4px solid #d55e00; padding: 4px 10px; '
-            f'line-height: 1.5">{html.escape(message)}</div>'
-        )
+        self._alert.value = f'<div role="alert">{html.escape(message)}</div>' if message else ""
         self._alert.layout.display = None if message else "none"
 
     def _show(self, pixels: np.ndarray) -> None:
@@ -112,10 +121,5 @@ class Panel:
     def __repr__(self) -> str:
         return f"<Interactive panel: {', '.join(self.controls)}>"
 
-    def _repr_mimebundle_(self, **_: Any) -> dict[str, Any]:
-        """The live panel for a front end, and a snapshot for a reader who has no kernel."""
-        return {
-            WIDGET_VIEW: {"version_major": 2, "version_minor": 0, "model_id": self.widget.model_id},
-            "image/png": _png_base64(self.picture, 9).decode(),
-            "text/plain": repr(self),
-        }
+    def _snapshot(self) -> str:
+        return _png_base64(self.picture, 9).decode()

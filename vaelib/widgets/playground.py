@@ -3,6 +3,7 @@
 import html
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -55,11 +56,11 @@ class Playground(Panel):
     @property
     def vae(self) -> VAE:
         """The model as trained so far. Training on in the panel does not change this copy."""
-        return self._session.frames[self._session.epoch]
+        return self._session.model(self._session.epoch)
 
     @property
     def history(self) -> History:
-        return self._session.run.history
+        return self._session.history
 
     @property
     def x(self) -> np.ndarray:
@@ -72,17 +73,17 @@ class Playground(Panel):
 
     @property
     def code(self) -> str:
-        """A few lines that repeat this run, through to its last epoch."""
-        return self._session.code
+        """A few lines that make the model on screen, as `shown_vae`, and need nothing else."""
+        return self._session.code(self.scene.epoch)
 
     @property
     def running(self) -> bool:
         return self._loop.running
 
     def start(self) -> None:
-        """Play the run, from the beginning if it is over."""
+        """Play the run, from the beginning if it is finished."""
         with self._acting():
-            if self._session.over:
+            if self._session.finished:
                 self._renew()
         self._loop.start()
 
@@ -116,8 +117,7 @@ class Playground(Panel):
             if not 0 <= stroke.min() <= stroke.max() <= 1:
                 raise ValueError("Drawn points must lie between 0 and 1 in both directions.")
             self._ink = np.concatenate([self._ink, stroke])
-            with self._quietly():
-                self.set(dataset=DRAWN)
+            self._put(dataset=DRAWN)
             self._renew()
 
     def erase(self) -> None:
@@ -144,27 +144,27 @@ class Playground(Panel):
                 self._refresh()
 
     def _update(self, changed: tuple[str, ...]) -> None:
-        moved = [name for name in changed if name != "epoch"]
-        # Before the first epoch there is no run to steer: every setting shapes its start.
-        if self._current and self._current.epoch and set(moved) <= set(LIVE):
-            self._current.steer(**{name: getattr(self._settings(), name) for name in moved})
-        elif moved:
-            self._renew()
-        if "epoch" in changed:
+        moved = {name: self.values[name] for name in changed if name != "epoch"}
+        epoch = self.values["epoch"] if "epoch" in changed else None
+        if epoch is not None:
             self._loop.stop()
-        self._refresh(self.values["epoch"] if "epoch" in changed else None)
-
-    def _settings(self) -> Settings:
-        # Round away the tails that sliders leave, as in 0.30000000000000004.
-        values: dict[str, Any] = {
-            name: float(f"{value:.3g}") if isinstance(value, float) else value
-            for name, value in self.values.items()
-            if name != "epoch"
-        }
-        return Settings(**values)
+        try:
+            # Before the first epoch there is no run to steer: every setting shapes its start.
+            if self._current and self._current.epoch and set(moved) <= set(LIVE):
+                self._current.steer(**moved)
+                self._put(epochs=self._current.settings.epochs)
+            elif moved:
+                self._renew()
+        except BaseException:
+            self._loop.stop()
+            if self._current:
+                self._put(**asdict(self._current.settings))
+            raise
+        finally:
+            self._refresh(epoch)
 
     def _renew(self) -> None:
-        settings = self._settings()
+        settings = Settings(**{name: v for name, v in self.values.items() if name != "epoch"})
         if settings.dataset == DRAWN and not len(self._ink):
             self._loop.stop()
             self._current = None
@@ -188,15 +188,16 @@ class Playground(Panel):
             self.scene = blank_scene(PAPER, self.values["n_latent"], self.values["epochs"])
             status = status_line(_NOTHING_DRAWN)
         else:
-            self.scene = session.scene(session.epoch if epoch is None else epoch)
+            self.scene = session.scene(
+                session.epoch if epoch is None else min(epoch, session.epoch)
+            )
             status = status_line(self._state(session), self.scene)
             self._say_error(session.divergence)
         self._show(self._dashboard.draw(self.scene))
         console.status.value = status
         with self._quietly():
             self.controls["epoch"].max = self.scene.epochs
-            if epoch is None:
-                self.controls["epoch"].value = self.scene.epoch
+        self._put(epoch=self.scene.epoch)
         self.controls["epoch"].disabled = self.running or not (session and session.epoch)
         self._pad.active = self.values["dataset"] == DRAWN
         self.buttons["erase"].layout.display = None if self._pad.active else "none"
@@ -204,6 +205,7 @@ class Playground(Panel):
             button.disabled = session is None
             button.button_style = "primary" * (name == ("pause" if self.running else "start"))
         self._write_code()
+        self._pictured = self.values
 
     def _state(self, session: Session) -> str:
         if self.scene.epoch < session.epoch:

@@ -21,16 +21,16 @@ def _decoder_path(n_latent: int) -> np.ndarray:
 
 def scene_of(vae: VAE, x: np.ndarray, **context: Any) -> Scene:
     """A picture's worth of `vae`. The same draws each time make samples glide, not sparkle."""
-    codes = vae.encode(x)[0]
+    mu, sd = vae.encode(x)
     path = _decoder_path(vae.n_latent)
     lines = vae.decode(path.reshape(-1, vae.n_latent)).reshape(len(path), -1, 2)
     breaks = np.full((len(path), 1, 2), np.nan)
     return Scene(
         x=x,
-        reconstruction=vae.decode(codes),
+        reconstruction=vae.decode(mu),
         curve=np.concatenate([lines, breaks], axis=1).reshape(-1, 2),
         samples=vae.sample(N_SAMPLES, seed=0),
-        codes=codes,
+        codes=mu + sd * np.random.default_rng(0).standard_normal(mu.shape),
         **context,
     )
 
@@ -53,7 +53,7 @@ def status_line(state: str, scene: Scene | None = None) -> str:
             )
         if scene.ceiling is not None:
             parts.append(f"true density {_nats(scene.ceiling)}")
-    return " &nbsp;·&nbsp; ".join(parts)
+    return " &nbsp;·&nbsp; ".join([parts[0], *(f"<span>{part}</span>" for part in parts[1:])])
 
 
 def _nats(value: float) -> str:

@@ -1,5 +1,6 @@
-"""One run of the playground, with no widgets: its data, its past frames and what was changed."""
+"""One run of the playground, with no widgets: its data, its past weights and what was changed."""
 
+from copy import deepcopy
 from dataclasses import replace
 from typing import Any
 
@@ -10,7 +11,8 @@ from ..model import VAE
 from ..plots.dashboard import Scene, square_around
 from ..training import DivergenceError, History, Run
 from .scenes import scene_of
-from .settings import DRAWN, N_POINTS, Settings, as_code
+from .script import Changes, as_code
+from .settings import DRAWN, LIVE, N_POINTS, Settings, drawn_points
 
 PAPER = ((0.0, 1.0), (0.0, 1.0))  # The limits of the picture that is drawn on.
 MAX_EPOCHS_A_FRAME = 10
@@ -31,67 +33,110 @@ class Session:
         )
         self.previous: History | None = None
         if after is not None and after._source == self._source:
-            self.previous = after.run.history if after.epoch else after.previous
+            self.previous = after.history if after.epoch else after.previous
+        # Few and short enough to be written out in the code.
+        kept = np.linspace(0, len(ink) - 1, min(len(ink), N_POINTS)).round().astype(int)
+        self._ink = ink[kept].astype(float).round(3)
         self.ceiling: float | None = None
         if settings.dataset == DRAWN:
-            rng = np.random.default_rng(settings.seed)
-            self.x = rng.normal(rng.choice(ink, N_POINTS), settings.noise)
-            self._view = PAPER
+            self.x, self._view = drawn_points(self._ink, settings), PAPER
         else:
             self.x = datasets.SHAPES[settings.dataset](**settings.data)
             self._view = square_around(self.x)
             truth = datasets.true_log_density(settings.dataset, self.x, settings.noise)
             self.ceiling = float(truth.mean())
-        self._vae = VAE(**settings.model)
-        self.run: Run = Run(self._vae, self.x, **settings.training, progress=False)
-        self.frames = {0: self._vae.copy()}  # The model at each epoch that was kept.
+        self.run = self._repeat({}, 0)
         self.divergence = ""
         self._changes: dict[int, dict[str, float]] = {}
+        self._weights = [deepcopy(self.run.vae.params)]  # After each epoch, from 0.
 
     @property
     def epoch(self) -> int:
-        return next(reversed(self.frames))
+        return len(self._weights) - 1
+
+    @property
+    def history(self) -> History:
+        return self.run.history
+
+    @property
+    def finished(self) -> bool:
+        return self.epoch >= self.settings.epochs
 
     @property
     def over(self) -> bool:
-        return self.run.done or bool(self.divergence)
+        return self.finished or bool(self.divergence)
 
-    @property
-    def code(self) -> str:
-        return as_code(self._first_settings, self._changes)
+    def model(self, epoch: int) -> VAE:
+        """A copy of the model, with the weights that it had after `epoch`."""
+        vae = self.run.vae.copy()
+        vae.params = deepcopy(self._weights[epoch])
+        return vae
+
+    def code(self, epoch: int) -> str:
+        return as_code(self._first_settings, self._ink, self._changes, epoch)
 
     def steer(self, **values: Any) -> None:
         """Change settings that act during a run. Epochs that have been trained stay trained."""
         if "epochs" in values:
             values["epochs"] = max(values["epochs"], self.epoch)
-        values = {name: v for name, v in values.items() if v != getattr(self.settings, name)}
-        for name, value in values.items():
-            setattr(self.run, name, value)
-        self.settings = replace(self.settings, **values)
         if values:
-            self._changes.setdefault(self.epoch, {}).update(values)
+            self.settings, self.divergence = replace(self.settings, **values), ""
 
     def advance(self, epochs: int | None = None) -> None:
         """Train for `epochs`, or for one frame: a single epoch at first, when most happens."""
-        if self.over:
-            return
-        try:
-            self.run.advance(epochs or min(1 + self.epoch // 60, MAX_EPOCHS_A_FRAME))
-        except DivergenceError as error:
-            self.divergence = str(error)
-        finally:
-            self.frames[self.run.epoch] = self._vae.copy()
+        for _ in range(epochs or min(1 + self.epoch // 60, MAX_EPOCHS_A_FRAME)):
+            if self.over:
+                return
+            self._train()
 
     def scene(self, epoch: int) -> Scene:
-        """The last frame that was kept at or before `epoch`."""
-        epoch = max(kept for kept in self.frames if kept <= epoch)
         return scene_of(
-            self.frames[epoch],
+            self.model(epoch),
             self.x,
             view=self._view,
             epoch=epoch,
             epochs=self.settings.epochs,
-            history=self.run.history,
+            history=self.history,
             previous=self.previous,
             ceiling=self.ceiling,
         )
+
+    def _train(self) -> None:
+        """One epoch. Settings are recorded only here, when they are really used."""
+        for name in LIVE:
+            if (value := getattr(self.settings, name)) != getattr(self.run, name):
+                self._changes.setdefault(self.epoch, {})[name] = value
+                setattr(self.run, name, value)
+        try:
+            self.run.advance(1)
+        except DivergenceError:
+            self._retreat()
+        finally:
+            if self.run.epoch > self.epoch:
+                self._weights.append(deepcopy(self.run.vae.params))
+
+    def _retreat(self) -> None:
+        """Undo all that the fatal rate did. It ruins weights well before they are infinite."""
+        failed, back, rate = self.epoch + 1, 0, self._first_settings.learning_rate
+        for epoch, change in self._changes.items():
+            if change.get("learning_rate", rate) > rate:
+                back = epoch
+            rate = change.get("learning_rate", rate)
+        changes = {epoch: change for epoch, change in self._changes.items() if epoch < back}
+        run = self._repeat(changes, back)
+        self.run, self._changes, self._weights = run, changes, self._weights[: back + 1]
+        where = f"epoch {back}, before the learning rate was raised" if back else "the start"
+        self.divergence = (
+            f"Training diverged in epoch {failed}: the numbers became infinite. The model is back "
+            f"at {where}. Choose a learning rate below {rate:g}, and go on."
+        )
+
+    def _repeat(self, changes: Changes, epoch: int) -> Run:
+        first = self._first_settings
+        run = Run(VAE(**first.model), self.x, **first.training, progress=False)
+        for at, change in changes.items():
+            run.advance(at - run.epoch)
+            for name, value in change.items():
+                setattr(run, name, value)
+        run.advance(epoch - run.epoch)
+        return run

@@ -1,8 +1,9 @@
-"""A playground's settings, and the few lines of code that mean the same."""
+"""A playground's settings, and the data, model and training that they stand for."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
+
+import numpy as np
 
 DRAWN = "drawn"
 N_POINTS = 1000
@@ -43,37 +44,7 @@ class Settings:
         return live | {"optimizer": self.optimizer} | fixed
 
 
-def as_code(settings: Settings, changes: Mapping[int, Mapping[str, float]]) -> str:
-    """Code that repeats a run that began with `settings` and had `changes` made, by epoch."""
-    drawn = settings.dataset == DRAWN
-    names = ["VAE", *([] if drawn else ["datasets"]), *([] if changes else ["fit"])]
-    lines = [f"from vaelib import {', '.join(names)}"]
-    if changes:
-        lines.append("from vaelib.training import Run")
-    lines.append("")
-    if drawn:
-        lines.append("# You drew these points, so they have to come from the panel itself.")
-        lines.append("x = panel.x")
-    else:
-        lines.append(f"x = datasets.{settings.dataset}({_keywords(settings.data)})")
-    lines.append(f"vae = VAE({_keywords(settings.model)})")
-    arguments = f"(\n    vae, x, {_keywords(settings.training, break_after='beta')},\n)"
-    if not changes:
-        return "\n".join([*lines, f"history = fit{arguments}"])
-
-    lines.append("# You changed settings during the run, so this trains in the same stages.")
-    lines.append(f"run = Run{arguments}")
-    reached = 0
-    for epoch, change in changes.items():
-        lines.append(f"run.advance({epoch - reached})")
-        lines += [f"run.{name} = {value!r}" for name, value in change.items()]
-        reached = epoch
-    return "\n".join([*lines, "run.advance(run.epochs - run.epoch)", "history = run.history"])
-
-
-def _keywords(values: Mapping[str, Any], break_after: str = "") -> str:
-    pairs = (
-        f"{name}={value!r}," + ("\n    " if name == break_after else " ")
-        for name, value in values.items()
-    )
-    return "".join(pairs).rstrip(", ").replace("'", '"')
+def drawn_points(ink: np.ndarray, settings: Settings) -> np.ndarray:
+    """Random places on the strokes, plus noise. `script.py` writes these lines out."""
+    rng = np.random.default_rng(settings.seed)
+    return rng.normal(rng.choice(ink, N_POINTS), settings.noise)

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from vaelib import widgets
+from vaelib.widgets import outer
 
 
 def line(slope, offset=0):
@@ -54,10 +55,42 @@ def test_a_broken_callback_is_shown_as_text_and_raised(panel):
         panel.controls["slope"].value = 5
     with pytest.raises(RuntimeError):
         panel.set(slope=5)
-    assert "too &lt;b&gt;steep" in panel.widget.children[1].value
+    assert "too &lt;b&gt;steep" in panel._alert.value
     assert bytes(panel.image.value) == picture
     panel.set(slope=2)
     assert panel.error == ""
+
+
+def test_an_interrupt_puts_the_controls_back_to_match_the_picture():
+    def draw(slope):
+        if slope == 3:
+            raise KeyboardInterrupt
+        return line(slope)
+
+    panel = widgets.explore(draw, slope=widgets.slider("Slope", 0, 4))
+    panel.set(slope=2)
+    with pytest.raises(KeyboardInterrupt):
+        panel.controls["slope"].value = 3
+    assert panel.values == {"slope": 2} and "Interrupted" in panel.error
+
+
+@settings(derandomize=True, deadline=None, max_examples=60)
+@given(share=st.floats(0, 1), high=st.sampled_from([0.15, 5.0, 300.0]), log=st.booleans())
+def test_the_value_in_use_is_the_one_in_the_readout(share, high, log):
+    control = (widgets.log_slider if log else widgets.slider)("Rate", 0.01, high)
+    control.value = 0.01 + share * (high - 0.01)
+    used = control.get_interact_value()
+    assert used == float(format(control.value, control.readout_format))
+    assert used == pytest.approx(control.value, rel=0.005, abs=0 if log else control.step / 1000)
+
+
+def test_a_logarithmic_slider_of_whole_numbers_gives_only_those():
+    panel = widgets.explore(lambda k: (line(1), k), k=widgets.log_slider("K", 1, 100, 3))
+    for position, k in (10**0.1, 1), (2.5, 3), (10**1.5, 32):
+        panel.controls["k"].value = position
+        assert panel.result[1] == k and isinstance(panel.result[1], int)
+    with pytest.raises(ValueError, match="whole number"):
+        panel.set(k=2.5)
 
 
 @pytest.mark.parametrize(
@@ -82,8 +115,12 @@ def test_mistakes_in_building_a_panel_are_named():
         widgets.explore(line, slope=(0, 1))
 
 
-def test_the_bundle_holds_the_view_the_picture_and_stable_text(panel):
-    bundle = panel._repr_mimebundle_()
+def test_the_bundle_holds_the_view_the_picture_and_stable_text(panel, monkeypatch):
+    shown = []
+    monkeypatch.setattr(outer, "display", lambda data, **_: shown.append(data))
+    panel._ipython_display_()
+    bundle, stand_in = shown
+    assert bundle["image/png"] in stand_in["text/html"]
     assert bundle["application/vnd.jupyter.widget-view+json"]["model_id"] == panel.widget.model_id
     assert bundle["text/plain"] == "<Interactive panel: slope, offset>"
     snapshot = Image.open(io.BytesIO(base64.b64decode(bundle["image/png"])))
