@@ -1,6 +1,7 @@
 """Run lessons from the top and store their outputs: python tools/refresh.py [NOTEBOOK ...]"""
 
 import os
+import re
 import sys
 import time
 from collections.abc import Iterator
@@ -14,6 +15,8 @@ from nbformat import NotebookNode
 from vaelib.course import files
 
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
+# Progress bars and notices of compiling depend on the computer, not on the lesson.
+PASSING = re.compile(r"^.*\r|^(Compiling|Waiting for another).*\n", re.MULTILINE)
 
 
 def tagged(cell: NotebookNode, tag: str) -> bool:
@@ -46,9 +49,10 @@ def run(client: NotebookClient, index: int) -> list[NotebookNode]:
     cell = client.execute_cell(client.nb.cells[index], index)
     for output in cell.outputs:
         output.get("data", {}).pop(WIDGET_VIEW, None)
+        if "text" in output:
+            output.text = PASSING.sub("", output.text)
     # Without the view, a widget needs no stand-in for it.
     cell.outputs = [out for out in cell.outputs if "stand_in" not in out.get("metadata", {})]
-    # A finished progress bar leaves only blanks behind.
     cell.outputs = [out for out in cell.outputs if out.get("text", "shown").strip()]
     return cell.outputs
 

@@ -105,7 +105,7 @@ def test_a_slide_shows_a_panel_without_its_code(export):
     cell.outputs[0].data["text/plain"] = "<Interactive panel: noise>"
     site = export(cell)
     page, deck = parse(site / "01_a.html"), parse(site / "slides/01_a.html")
-    assert "draw()" in page.text and "draw()" not in deck.text and deck.img
+    assert page.pre and not deck.pre and deck.img
 
 
 def test_text_stays_text(export):

@@ -10,7 +10,7 @@ import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_notebook
 
-from tools.refresh import WIDGET_VIEW, code_in_view, refresh, tagged
+from tools.refresh import PASSING, WIDGET_VIEW, code_in_view, refresh, tagged
 from vaelib.course import files
 
 CHECK = "if CHECKING:  # A test of this lesson. It does nothing when you run it.\n"
@@ -57,7 +57,11 @@ def test_stored_outputs_are_one_clean_run(lesson):
         for output in cell.outputs:
             assert output.output_type != "error" and output.get("name") != "stderr", cell.source
             assert WIDGET_VIEW not in output.get("data", {}), cell.source
-            assert not re.search(r"\r|/tmp/|/home/|/Users/", output.get("text", "")), cell.source
+            text = output.get("text") or output.data.get("text/plain", "")
+            assert not PASSING.search(text), cell.source
+            assert not re.search(r"/tmp/|/home/|/Users/", text), cell.source
+            if not text.startswith("<Figure"):
+                assert not re.search(r"<Axes|Text\(| at 0x", text), f"Add a ';':\n{cell.source}"
 
 
 def test_each_picture_has_an_alternative_text(lesson):
@@ -91,6 +95,7 @@ def names_of(source):
         if function or hasattr(node, "generators"):
             inner = list(ast.walk(node))
             local = local | {n.arg for n in inner if isinstance(n, ast.arg)}
+            local |= {n.name for n in inner[1:] if isinstance(n, ast.FunctionDef)}
             local |= {n.id for n in inner if isinstance(n, ast.Name) and type(n.ctx) is ast.Store}
         if isinstance(node, ast.alias) and not later:
             bound.add(node.asname or node.name)
@@ -122,6 +127,7 @@ def test_a_name_that_outlives_its_cell_is_bound_by_that_cell_only(lesson):
         (["z = 1\ndef f(): return z", "for z in []: pass"], {"z"}),
         (["def draw(): pass", "def draw(): pass", "draw()"], {"draw"}),
         (["ax = 1\nprint(ax)", "ax = 2\nprint(ax)"], set()),
+        (["def f():\n def g(): pass\n return g", "g = 1", "g = 2"], set()),
         (["x = 1", "def f(x): return x\n[x for x in []]", "print(x)"], set()),
     ],
 )
@@ -133,7 +139,7 @@ def lesson_with_check(path, check):
     cells = [
         new_code_cell("from vaelib.course import CHECKING\n\nseen = [1]"),
         new_code_cell(f"{CHECK}    {check}", metadata={"tags": ["check"]}),
-        new_code_cell("print(seen)"),
+        new_code_cell(r"print('Compiling this model.\n', ' 50%\r    \r', seen, sep='')"),
     ]
     nbformat.write(new_notebook(cells=cells), path)
     return path
