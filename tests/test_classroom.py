@@ -85,6 +85,24 @@ def test_a_folder_that_cannot_be_made_has_a_stand_in(tmp_path):
     assert tmp_path not in stand_in.parents
 
 
+def test_a_folder_that_refuses_files_is_asked_once(tmp_path, monkeypatch):
+    """As under a Windows access control list, where `os.access` says yes."""
+    real, tries = os.open, []
+
+    def refuse(path, *args, **options):
+        if tmp_path in (Path(path), Path(path).parent):
+            tries.append(path)
+            raise PermissionError(13, "Access is denied")
+        return real(path, *args, **options)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "open", refuse)
+        assert writable(tmp_path) != tmp_path
+    assert len(tries) == 1
+    assert writable(tmp_path) == tmp_path
+    assert not [*tmp_path.iterdir()]
+
+
 def test_notebooks_adds_what_is_missing_and_keeps_the_learners_work(tmp_path, capsys):
     folder = tmp_path / "Zoë's work" / "vae"
     assert main(["notebooks", str(folder)]) == 0
@@ -127,9 +145,12 @@ def test_check_passes_here(capsys):
 
 def test_check_names_each_fault_and_its_remedy(tmp_path, monkeypatch, capsys):
     shutil.copytree(files.ROOT / "requirements", tmp_path / "requirements")
-    (tmp_path / "requirements/course.txt").write_text("numpy<1\nabsent-package>=2\n")
+    (tmp_path / "requirements/course.txt").write_text(
+        "numpy<1\nabsent-package>=2\nforeign; os_name == 'none'\n"
+    )
     monkeypatch.setattr(files, "ROOT", tmp_path)
-    monkeypatch.setattr(cache, "preferred", lambda: Path("/read/only"))
+    monkeypatch.setattr(cache, "preferred", lambda: tmp_path / "read-only")
+    monkeypatch.setattr(cache, "folder", lambda: tmp_path)
     monkeypatch.setattr(check, "_training", lambda: 1 / 0)
     assert main(["check"]) == 1
     report = capsys.readouterr().out
@@ -137,6 +158,7 @@ def test_check_names_each_fault_and_its_remedy(tmp_path, monkeypatch, capsys):
     assert failed == ["Packages", "Cache", "Training"]
     for words in ["absent-package is missing", 'install "numpy<1"', "VAELIB_CACHE", "ZeroDivision"]:
         assert words in report
+    assert "foreign" not in report
 
 
 def test_the_welcome_button_answers_a_click():

@@ -3,6 +3,7 @@
 import importlib.util
 import json
 import os
+import platform
 import shutil
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from pathlib import Path
 
 import pytest
 from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 ROOT = Path(__file__).resolve().parent.parent
 FULL_SET_UP = ["ensurepip", "pip", "vaelib"]
@@ -20,6 +22,7 @@ class Checkout:
 
     def __init__(self, folder, monkeypatch):
         self.folder, self.monkeypatch = folder, monkeypatch
+        self.version = None  # What the environment's Python claims to be, if not the truth.
         shutil.copytree(ROOT / "requirements", folder / "requirements")
         for path in [ROOT / "start.py", *ROOT.glob("requirements*.txt")]:
             shutil.copy(path, folder)
@@ -41,6 +44,8 @@ class Checkout:
         with self.monkeypatch.context() as patch:
             patch.setattr(subprocess, "call", call)
             patch.setattr(self.module.Environment, "hand_over", hand_over)
+            if self.version:
+                patch.setattr(self.module.Environment, "version", lambda _: self.version)
             patch.setattr(sys, "argv", ["start.py", *arguments])
             self.module.main()
         return [call[0] for call in self.calls]
@@ -123,7 +128,7 @@ def test_a_mistyped_command_does_nothing(checkout, arguments):
 
 @pytest.mark.parametrize(
     ("version", "arguments", "advice"),
-    [((3, 10), [], "3.13 start.py"), ((3, 12), ["--theano"], "3.11 start.py --theano")],
+    [((3, 10), [], "3.15 start.py"), ((3, 12), ["--theano"], "3.11 start.py --theano")],
 )
 def test_an_unsupported_python_is_refused(checkout, monkeypatch, version, arguments, advice):
     with monkeypatch.context() as patch, pytest.raises(SystemExit) as refusal:
@@ -131,6 +136,81 @@ def test_an_unsupported_python_is_refused(checkout, monkeypatch, version, argume
         checkout.start(*arguments)
     assert advice in str(refusal.value)
     assert not [*checkout.folder.glob(".venv*")]
+
+
+def test_an_intel_mac_is_told_which_python_has_numba(checkout, monkeypatch):
+    with monkeypatch.context() as patch, pytest.raises(SystemExit, match=r"(?s)Numba.*3\.13 start"):
+        patch.setattr(sys, "version_info", (3, 14))
+        patch.setattr(sys, "platform", "darwin")
+        patch.setattr(platform, "machine", lambda: "x86_64")
+        checkout.start()
+
+
+def test_an_untried_python_is_tried_and_can_be_given_up(checkout, monkeypatch, capsys):
+    checkout.version = 3, 99
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "version_info", (3, 99, 0))
+        with pytest.raises(SystemExit, match=r"(?s)3\.99 is newer.*3\.15 start\.py"):
+            checkout.start(fail="pip")
+        assert "Trying it" in capsys.readouterr().out
+        (leftover := checkout.site / "leftover").touch()
+        patch.setattr(sys, "version_info", (3, 15, 0))
+        assert checkout.start() == FULL_SET_UP
+        assert not leftover.exists()
+
+
+def test_an_environment_that_worked_is_kept_whichever_python_starts_it(checkout, monkeypatch):
+    checkout.start()
+    with pytest.raises(SystemExit):
+        checkout.start("--with", "torch", fail="pip")
+    (kept := checkout.site / "kept").touch()
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "version_info", (3, 99, 0))
+        assert checkout.start() == FULL_SET_UP
+    assert kept.exists()
+
+
+def test_extras_add_up_and_are_installed_once(checkout):
+    checkout.start("setup", "--with", "torch")
+    assert "--requirement=requirements/homework.txt" not in checkout.calls[1]
+    assert checkout.start("setup", "--with", "homework") == FULL_SET_UP
+    assert "--requirement=requirements/homework.txt" in checkout.calls[1]
+    assert checkout.start("--with", "homework", "--with", "torch") == []
+
+
+def test_a_home_that_only_seems_writable_is_not_used(checkout, tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setattr(Path, "home", lambda: tmp_path / "file")
+    monkeypatch.delenv("MPLCONFIGDIR", raising=False)
+    checkout.start()
+    assert checkout.folder in Path(checkout.environment.variables["MPLCONFIGDIR"]).parents
+
+
+def test_relative_paths_mean_the_users_folder(checkout, tmp_path):
+    """The real start.py, handing over to modules that say what they were given."""
+    checkout.start("setup")
+    echo = "import json, os, sys; print(json.dumps([os.getcwd(), os.getenv('VAELIB_CACHE'), "
+    for module in ("vaelib", "pytest"):
+        (checkout.folder / f"{module}.py").write_text(echo + "*sys.argv[1:]]))")
+    (mine := tmp_path / "mine").mkdir()
+    (mine / "json.py").write_text("raise SystemExit('imported from the working folder')")
+    (mine / "a.py").touch()
+
+    def start(*arguments):
+        command = [sys.executable, checkout.folder / "start.py", *arguments]
+        variables = os.environ | {"VAELIB_CACHE": "cache", "PYTHONPATH": ""}
+        return json.loads(subprocess.check_output(command, cwd=mine, env=variables))
+
+    assert start("export", "pages") == [str(mine), str(mine / "cache"), "export", "pages"]
+    folder, _, *arguments = start("test", "a.py::b", "tests", "-k", "a.py", "--junitxml=out.xml")
+    assert checkout.folder.samefile(folder)
+    assert arguments == [
+        f"{mine / 'a.py'}::b",
+        "tests",
+        "-k",
+        "a.py",
+        f"--junitxml={mine / 'out.xml'}",
+    ]
 
 
 def test_the_kernel_is_the_environments_whatever_others_exist(checkout, tmp_path, monkeypatch):
@@ -154,10 +234,19 @@ def requirements_in(path):
             yield Requirement(line)
 
 
-@pytest.mark.parametrize("suffix", ["", "-theano"])
-def test_the_pinned_versions_lie_within_the_tested_bounds(suffix):
-    pins = [*requirements_in(ROOT / f"requirements/pinned{suffix}.txt")]
-    for wanted in requirements_in(ROOT / f"requirements{suffix}.txt"):
-        versions = [str(pin.specifier)[2:] for pin in pins if pin.name == wanted.name.lower()]
+LINUX = {"sys_platform": "linux", "platform_machine": "x86_64"}
+INTEL_MAC = {"sys_platform": "darwin", "platform_machine": "x86_64"}
+
+
+@pytest.mark.parametrize(("suffix", "system"), [("", LINUX), ("", INTEL_MAC), ("-theano", LINUX)])
+def test_the_pinned_versions_lie_within_the_tested_bounds(suffix, system):
+    def read(name):
+        found = requirements_in(ROOT / name)
+        return [line for line in found if not line.marker or line.marker.evaluate(system)]
+
+    pins = read(f"requirements/pinned{suffix}.txt")
+    for wanted in read(f"requirements{suffix}.txt"):
+        name = canonicalize_name(wanted.name)
+        versions = [str(pin.specifier)[2:] for pin in pins if pin.name == name]
         assert versions, f"{wanted.name} is not pinned: see the top of pinned{suffix}.txt"
         assert all(version in wanted.specifier for version in versions), wanted

@@ -14,7 +14,10 @@ def main(arguments: list[str] | None = None) -> int:
     notebooks.add_argument("folder", metavar="DIR", type=Path)
     export = commands.add_parser("export", help="write web pages and slides in DIR, or in site")
     export.add_argument("folder", metavar="DIR", type=Path, nargs="?", default="site")
-    options = parser.parse_args(arguments)
+    commands.add_parser("playground", help="open the playground as an app; takes Voilà's options")
+    options, others = parser.parse_known_args(arguments)
+    if others and options.command != "playground":
+        parser.error(f"unrecognized arguments: {' '.join(others)}")
 
     # Each command imports only what it needs, so that `check` runs when the rest is broken.
     try:
@@ -26,14 +29,18 @@ def main(arguments: list[str] | None = None) -> int:
             from .course.warm import warm
 
             warm()
+        elif options.command == "playground":
+            from .course.app import serve
+
+            serve(others)
         elif options.command == "notebooks":
             from .course.files import copy_lessons
 
-            copy_lessons(options.folder)
+            copy_lessons(options.folder.expanduser())
         else:
             from .course.site import write_site
 
-            write_site(options.folder)
+            write_site(options.folder.expanduser())
     except ModuleNotFoundError as error:
         print(f"{error}. `python -m vaelib check` says what to install.", file=sys.stderr)
         return 1

@@ -33,7 +33,7 @@ _ARGUMENTS = {
         "--LabApp.extension_manager=readonly",
     ],
     "notebook": _JUPYTER,
-    "voila": ["app.ipynb", "--token", "--Voila.ip=127.0.0.1"],
+    "voila": [],
 }
 _ROUTES = {"jupyterlab": "lab/tree/{}?reset&", "notebook": "notebooks/{}?", "voila": "?"}
 _SMALL_NOTEBOOKS = {
@@ -64,7 +64,7 @@ def spare_port():
 
 
 @contextmanager
-def server(front_end, folder):
+def server(front_end, folder, *options):
     """Serve copies of the notebooks from `folder`. Gives a function from a name to its address."""
     lessons = folder / "lessons"
     lessons.mkdir()
@@ -82,7 +82,8 @@ def server(front_end, folder):
     settings = folder / "JUPYTER_CONFIG_DIR/lab/user-settings/@jupyterlab/apputils-extension"
     settings.mkdir(parents=True)
     (settings / "notification.jupyterlab-settings").write_text('{"fetchNews": "false"}')
-    start = [sys.executable, "-m", front_end, *_ARGUMENTS[front_end], f"--port={port}"]
+    module = ["vaelib", "playground"] if front_end == "voila" else [front_end]
+    start = [sys.executable, "-m", *module, *_ARGUMENTS[front_end], *options, f"--port={port}"]
     with log.open("w") as stream:
         process = subprocess.Popen(
             [*start, "--no-browser"], cwd=lessons, env=environment, stdout=stream, stderr=stream

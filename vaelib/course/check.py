@@ -66,10 +66,14 @@ def _packages() -> str:
         for line in (files.ROOT / "requirements" / name).read_text("utf-8").splitlines():
             if line := line.partition("#")[0].strip():
                 wanted = Requirement(line)
+                if wanted.marker and not wanted.marker.evaluate():
+                    continue
                 version = _version(wanted.name)
                 found[wanted.name] = f"{wanted.name}={version}"
                 if not version or not wanted.specifier.contains(version, prereleases=True):
-                    wrong[f'"{line}"'] = f"{wanted.name} is {version or 'missing'}"
+                    wrong[f'"{wanted.name}{wanted.specifier}"'] = (
+                        f"{wanted.name} is {version or 'missing'}"
+                    )
     if wrong:
         raise Fault("; ".join(wrong.values()), f"{PIP} {' '.join(wrong)}")
     return textwrap.fill(", ".join(found.values()), 65, break_on_hyphens=False).replace("=", " ")

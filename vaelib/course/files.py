@@ -1,6 +1,9 @@
 """Find the course's own files, and hand out copies of the lessons."""
 
+import os
 from pathlib import Path
+
+from ..datasets.files import replacing
 
 HERE = Path(__file__).resolve().parent
 # A wheel carries the checkout's notebooks/ and requirements/ inside this package.
@@ -19,24 +22,13 @@ def copy_lessons(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     kept = False
     for lesson in lessons():
-        if _write_new(folder / lesson.name, lesson.read_bytes()):
-            print(f"wrote  {lesson.name}")
-        else:
+        if os.path.lexists(folder / lesson.name):
             print(f"kept   {lesson.name}")
             kept = True
+        else:
+            # Half a lesson would be kept next time, as if it were the learner's.
+            with replacing(folder / lesson.name) as file:
+                file.write(lesson.read_bytes())
+            print(f"wrote  {lesson.name}")
     if kept:
         print("For a fresh copy of a lesson that was kept, rename yours and run this again.")
-
-
-def _write_new(path: Path, content: bytes) -> bool:
-    try:
-        file = path.open("xb")
-    except FileExistsError:
-        return False
-    try:
-        with file:
-            file.write(content)
-    except BaseException:
-        path.unlink()  # Half a lesson would be kept next time, as if it were the learner's.
-        raise
-    return True

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from .folders import writable
+from .folders import can_write, writable
 
 Tensor: TypeAlias = Any  # A symbolic variable of whichever library is in use.
 
@@ -32,7 +32,7 @@ def _default_flags(flags: str) -> None:
 
 NAME = _choose()
 # Either library makes a folder in the user's home as it is imported, and fails if it cannot.
-if not os.access(Path.home(), os.W_OK):
+if not can_write(Path.home()):
     _default_flags(f"base_compiledir={shlex.quote(str(writable(Path.home() / f'.{NAME}')))}")
 if NAME == "theano":
     # Theano's search for BLAS fails on this NumPy, and nothing here needs its C compiler.
