@@ -71,7 +71,10 @@ def _pixel_scores(x: np.ndarray, p: np.ndarray) -> np.ndarray:
 
 
 @exercise(
-    inputs=lambda rng: (rng.integers(2, size=(5, 9)) * 1.0, rng.uniform(0.05, 0.95, (5, 9))),
+    inputs=[
+        lambda rng: (rng.integers(2, size=(5, 9)) * 1.0, rng.uniform(0.05, 0.95, (5, 9))),
+        lambda rng: (rng.integers(2, size=(3, 784)) * 1.0, rng.choice([0.05, 0.95], (3, 784))),
+    ],
     hints=[
         "An inked pixel scores `log(p)` and a blank one `log(1 - p)`.",
         "Multiply the first by `x` and the second by `1 - x`, then sum with `axis=1`.",
@@ -91,6 +94,9 @@ def _pixel_scores(x: np.ndarray, p: np.ndarray) -> np.ndarray:
         ),
         "You added down the columns. Each image is a row, so use `axis=1`.": (
             lambda x, p: _pixel_scores(x, p).sum(axis=0)
+        ),
+        "The product of 784 chances can be too small for a float. Add their logarithms instead.": (
+            lambda x, p: np.log(np.exp(_pixel_scores(x, p)).prod(axis=1))
         ),
         "That is one score a pixel. Add them up along each row.": _pixel_scores,
         "That is one score for all the images together. Keep one a row, with `axis=1`.": (

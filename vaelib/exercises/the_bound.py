@@ -11,15 +11,15 @@ def _log_total(log_values: np.ndarray) -> np.ndarray:
     return np.logaddexp.reduce(log_values, axis=-1)
 
 
-def _two_bumps(rng: Generator) -> tuple:
+def _two_bumps(rng: Generator, reach: int = 7) -> tuple:
     """Smooth, and nearly 0 at both ends of the grid, so that every rule for an area agrees."""
-    z, dz = np.linspace(-7, 7, 2 * rng.integers(100, 200) + 1, retstep=True)
+    z, dz = np.linspace(-reach, reach, 2 * reach * rng.integers(15, 30) + 1, retstep=True)
     centres, widths = rng.uniform(-1.5, 1.5, 2), rng.uniform(0.5, 0.9, 2)
     return _log_total(rng.uniform(-5, -2, 2) - ((z[:, None] - centres) / widths) ** 2 / 2), dz
 
 
 @exercise(
-    inputs=_two_bumps,
+    inputs=[_two_bumps, lambda rng: _two_bumps(rng, 60)],  # The lesson's tails reach -10,000.
     hints=[
         "Dividing by `p(x)` is subtracting `log p(x)`.",
         "`p(x)` is the area under the joint density: `np.sum(np.exp(log_joint) * dz)`.",
@@ -27,6 +27,9 @@ def _two_bumps(rng: Generator) -> tuple:
     mistakes={
         "The strips' width is missing. The heights times `dz` should add up to 1.": (
             lambda log_joint, dz: log_joint - _log_total(log_joint)
+        ),
+        "The formula is right, but `exp` gives 0 in the tails. Subtract `log p(x)` instead.": (
+            lambda log_joint, dz: np.log(np.exp(log_joint) / np.sum(np.exp(log_joint) * dz))
         ),
         "That is the posterior itself. Return its logarithm.": (
             lambda log_joint, dz: np.exp(log_joint - _log_total(log_joint)) / dz

@@ -50,6 +50,7 @@ WRONG = {
     ],
     "coin_score": [
         (lambda x, p: stats.bernoulli.logpmf(x, p).mean(1), "mean over pixels"),
+        (lambda x, p: np.log(np.prod(p**x * (1 - p) ** (1 - x), axis=1)), "too small"),
         (lambda x, p: special.xlogy(x, p).sum(1), "only the ink"),
         (lambda x, p: np.log2(np.where(x, p, 1 - p)).sum(1), "bits"),
     ],

@@ -11,7 +11,7 @@ def by_finite_differences(f, z, mu, sd):
 RIGHT = {
     "log_posterior": [
         lambda log_p, dz: log_p - np.log(integrate.trapezoid(np.exp(log_p), dx=dz)),
-        lambda log_p, dz: np.log(np.exp(log_p) / integrate.simpson(np.exp(log_p), dx=dz)),
+        lambda log_p, dz: log_p + np.log(1 / integrate.simpson(np.exp(log_p), dx=dz)),
         lambda log_p, dz: special.log_softmax(log_p) - math.log(dz),
     ],
     "importance_estimate": [
@@ -29,6 +29,7 @@ WRONG = {
     "log_posterior": [
         (lambda log_p, dz: special.log_softmax(log_p), "width is missing"),
         (lambda log_p, dz: log_p - np.log(integrate.trapezoid(np.exp(log_p))), "width is missing"),
+        (lambda log_p, dz: np.log(np.exp(log_p) / np.exp(log_p).sum() / dz), "in the tails"),
         (lambda log_p, dz: special.softmax(log_p) / dz, "posterior itself"),
         (lambda log_p, dz: log_p - log_p.max(), "everywhere"),
     ],
