@@ -15,4 +15,5 @@ from .tables.choosing import choose_columns as choose_columns
 from .tables.reading import read_table as read_table
 from .tables.report import TableError as TableError
 from .tables.report import TableWarning as TableWarning
+from .tables.screening import screen_columns as screen_columns
 from .tables.writing import write_table as write_table

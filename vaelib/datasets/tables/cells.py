@@ -2,72 +2,86 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import filterfalse
+
+UNITS = r"[kcmnµμ]?(?:[gml]|L)|m?s|min|h|[hk]?Pa|[kM]?(?:Hz|Wh?)|m?V|°[CF]?|pp[mb]|lbs?|ft"
+_CURRENCY = (
+    r"[A-Z]{0,3}[$£¥¢€₠-₿]|(?:kr\.?|zł|Kč|Rs\.?|USD|EUR|GBP|CHF|JPY|CNY|INR|BRL"
+    r"|CAD|NZD|AUD|HKD|SGD|SEK|NOK|DKK|PLN|CZK|HUF|MXN|ZAR|KRW|TRY|RUB)(?!\d+$)"
+)
+# How statistical offices mark a value as provisional, estimated and so on. A billion is no flag.
+_FLAG = r"(?!bn|ppb)[bcdefnpruz]{1,3}|[*†#]+"
+# A currency stands before or after a number, a unit or a flag after it.
+_AFFIX = re.compile(
+    rf"(?:^|(?<=^[-+−–(]))({_CURRENCY}|%)\s*"
+    rf"|(?<=[-\d)])\s?({_CURRENCY}|%|{UNITS}|{_FLAG})(?=\)?$)|(?<=-)\s+({_CURRENCY})$"
+)
+_LABEL = re.compile(rf"\d+(?:[a-zA-Z]|(?:{_FLAG})(?<=[a-z]))")  # such as 5m, 3b or 2nd
 
 # These mean "missing" in any column. The others do so only among numbers: "None" and "-" are
 # ordinary answers in a column of text.
 ALWAYS_MISSING = frozenset(["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "<NA>", "?"])
 _MARKS = re.compile(
-    r"|[-–—−?*._:]+|n[./]? ?[ad]\.?|k\. ?a\.|[-+]?nan|null|none|nil|missing|<na>|\\n"
-    r"|#[a-z/0]+[!?]|#n/?[av]",  # a spreadsheet's errors, such as #DIV/0!
+    rf"|[-–—−?*._:]+|: ?(?:{_FLAG})|n[./]? ?[ad]\.?|k\. ?a\.|[-+]?nan|null|none|nil|missing|<na>"
+    r"|\\n|#[a-z/0]+[!?]|#n/?[av]",  # a spreadsheet's errors, such as #DIV/0!
     re.IGNORECASE,
 )
-UNITS = r"[kcmnµμ]?(?:[gml]|L)|m?s|min|h|[hk]?Pa|[kM]?(?:Hz|Wh?)|m?V|°[CF]?|pp[mb]|lbs?|ft|EUR|USD"
-_SYMBOL = r"[$€£¥₹%]"
-_FULL_WIDTH = str.maketrans("０１２３４５６７８９．，－＋", "0123456789.,-+")
-_SPACES = " \u00a0\u202f\u2009'’"
+_FULL_WIDTH = str.maketrans("０１２３４５６７８９．，－＋−–", "0123456789.,-+--")
 
 
 def _spelling(decimal: str, thousands: str) -> re.Pattern[str]:
-    mark = f"[{thousands}{_SPACES}]"
+    mark = f"[{thousands} \u00a0\u202f\u2009'’]"
     grouped = rf"[1-9]\d{{0,2}}(?:{mark}\d{{3}})+|[1-9]\d?(?:,\d\d)+{mark}\d{{3}}"  # or Indian
     return re.compile(
-        rf"(?P<open>\()?(?P<sign>[-+−–])?(?P<before>{_SYMBOL})?\s?(?P<inner>(?(sign)|-?))"
-        rf"(?=[{decimal}]?\d)(?P<whole>\d*|{grouped})(?P<part>[{decimal}]\d*)?"
-        rf"(?:(?:[eE]|[dD](?=[-+]))(?P<power>[-+]?\d+))?"
-        r"(?P<trailing>(?(sign)|(?(power)|-?)))[ \u00a0\u202f]?"
-        rf"(?P<after>(?(before)|(?:{_SYMBOL}|(?:{UNITS})(?<!\d[a-zA-Z]))?))(?(open)\))",  # not 5m
+        rf"(?P<open>\()?(?P<sign>[-+])? ?(?=[{decimal}]?\d)"
+        rf"(?P<whole>\d*|{grouped})(?P<part>[{decimal}]\d*)?"
+        r"(?:(?:[eE]|[dD](?=[-+]))(?P<power>[-+]?\d+)|(?(sign)|(?P<trailing>-)))?(?(open)\))",
         re.ASCII,
     )
 
 
 _SPELLINGS = {".": _spelling(".", ","), ",": _spelling(",", ".")}
-_PLAIN = {mark: re.compile(rf"-?\d+(?:[{mark}]\d+)?", re.ASCII) for mark in ".,"}
+_PLAIN = {mark: re.compile(rf"-?\d+(?:[{mark}]\d+)?|(?i:[-+]?inf(inity)?)", re.A) for mark in ".,"}
 _EITHER = re.compile(r"-?\d+(?:[.,]\d+)?", re.ASCII)
 _RULE = re.compile(r"|[-=+:_|]{3}[-=+:_| ]*")
-_INFINITY = re.compile(r"[-+]?inf(?:inity)?", re.IGNORECASE)
 
 
-def is_missing(cell: str) -> bool:
-    return _MARKS.fullmatch(cell) is not None
-
-
-def number(cell: str, decimal: str) -> str | None:
-    """Spell `cell` as Python spells numbers, or return None if it is not one."""
-    if _PLAIN[decimal].fullmatch(cell) or _INFINITY.fullmatch(cell):
+def number(cell: str, decimal: str) -> str:
+    """Spell `cell` as Python spells numbers, or as nothing if it is not one."""
+    if _PLAIN[decimal].fullmatch(cell):
         return cell.replace(",", ".")
-    if not (
-        match := _SPELLINGS[decimal].fullmatch(
-            cell if cell.isascii() else cell.translate(_FULL_WIDTH)
-        )
-    ):
-        return None
-    negative = any(match.group("open", "inner", "trailing")) or match["sign"] not in (None, "+")
+    bare = _AFFIX.sub("", cell if cell.isascii() else cell.translate(_FULL_WIDTH))
+    if bare == "-" and re.search(_CURRENCY, cell):
+        return "0"  # as accountants write it
+    if not (match := _SPELLINGS[decimal].fullmatch(bare)) or _LABEL.fullmatch(cell):
+        return ""
     return (
-        ("-" if negative else "")
+        ("-" if match["open"] or match["trailing"] or match["sign"] == "-" else "")
         + re.sub(r"\D", "", match["whole"])
         + (match["part"] or "").replace(",", ".")
         + (f"e{match['power']}" if match["power"] else "")
     )
 
 
+def affixes(cells: Iterable[str]) -> tuple[list[str], list[str]]:
+    """The currencies or units, and the flags, that stand beside the numbers in `cells`."""
+    found = {"".join(groups) for cell in cells for groups in _AFFIX.findall(cell)}
+    flags = set(filter(re.compile(_FLAG).fullmatch, found))
+    return sorted(found - flags), sorted(flags)
+
+
+@lru_cache(maxsize=4096)
 def is_number(cell: str) -> bool:
     return bool(_EITHER.fullmatch(cell) or number(cell, ".") or number(cell, ","))
 
 
-def unusual(cells: Iterable[str]) -> Iterator[str]:
-    """Pass over the plainest numbers quickly, and yield the cells that need a closer look."""
-    return filterfalse(_EITHER.fullmatch, cells)
+def is_missing(cell: str) -> bool:
+    return _MARKS.fullmatch(cell) is not None
+
+
+def is_text(cell: str) -> bool:
+    return not is_number(cell) and not is_missing(cell)
 
 
 def is_rule(cells: list[str]) -> bool:
@@ -75,19 +89,15 @@ def is_rule(cells: list[str]) -> bool:
     return all(map(_RULE.fullmatch, cells)) and sum(map(len, cells)) >= 5
 
 
-def is_text(cell: str) -> bool:
-    return not is_number(cell) and not is_missing(cell)
-
-
-def symbols(cells: list[str]) -> set[str]:
-    """The currencies, per cent signs and units among `cells`, which are numbers."""
-    return set(re.findall(rf"{_SYMBOL}|(?:{UNITS})$", "\n".join(cells), re.MULTILINE))
+def unusual(cells: Iterable[str]) -> Iterator[str]:
+    """Pass over the plainest numbers quickly, and yield the cells that need a closer look."""
+    return filterfalse(_EITHER.fullmatch, cells)
 
 
 def proven_decimals(cells: list[str]) -> set[str]:
     """The decimal marks that some cell demands: 0.5 demands a point, but 1.234 and 12 do not."""
-    proven = set()
-    for mark, other in ".,", ",.":
-        if any(number(cell, other) is None and number(cell, mark) for cell in cells):
-            proven.add(mark)
-    return proven
+    return {
+        mark
+        for mark, other in (".,", ",.")
+        if any(mark in cell and number(cell, mark) and not number(cell, other) for cell in cells)
+    }

@@ -2,121 +2,135 @@
 
 import csv
 import re
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import islice
-from typing import NamedTuple
+from statistics import multimode
 
-from .cells import is_missing, is_number
-from .report import Report, TableError
+import numpy as np
 
-Record = tuple[int, list[str]]  # the line that it starts on, counted from 1, and its cells
+from .cells import is_number, is_text
+from .report import Record, Report, TableError, check_size
 
 SPACES = " "  # any run of spaces and tabs
 WIDE_SPACES = "  "  # two or more, so that cells may hold single ones
-COMMENT = ("#", "//", "%")
+# A number or a quote beside what could be a separator. A single space counts only among numbers.
+_JOINED = re.compile(r'[\d"]( *[\t;|,]|  )|([\t;|,] *|  )[-."]?\d|^[-\d.,]+ [-\d., ]+$|" | "')
 
 
-def records(text: str, sep: str) -> Iterator[Record]:
-    """Yield the records of `text`, whose lines end in a line feed."""
-    lines: Iterator[str] = (match[0] for match in re.finditer(r".*\n", text))
-    if sep == SPACES:
-        lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
-    elif sep == WIDE_SPACES:
-        lines = (re.sub(r"[ \t]{2,}|\t", "\t", line.strip()) + "\n" for line in lines)
-    delimiter = "\t" if sep == WIDE_SPACES else sep
-    taken: list[str] = []
+class Text:
+    """UTF-8 lines that each end in a line feed, with one separator between their cells.
 
-    def remember(line: str) -> str:
-        if not taken and line.startswith("# ") and line.count('"') % 2:
-            line = line.replace('"', "")  # a comment's stray quote opens no cell
-        taken.append(line)
-        return line
+    A carriage return stands for a line break within a sheet's cell, so that a row is one line.
+    """
 
-    start = 1
-    try:
-        for cells in csv.reader(map(remember, lines), delimiter=delimiter, skipinitialspace=True):
-            if len(taken) > 1 or (cells and cells[-1].endswith("\n")):
-                # Left unchecked, one stray quote would swallow the rows after it.
-                next(csv.reader(taken, delimiter=delimiter, skipinitialspace=True, strict=True))
-            yield start, [cell.strip() for cell in cells]
-            start += len(taken)
-            taken.clear()
-    except csv.Error as error:
-        raise TableError(
-            f"line {start} opens a quote that is never closed properly, or holds a cell of over "
-            f"{csv.field_size_limit():,} characters. Mend that line."
-        ) from error
+    def __init__(self, data: bytes, sep: str) -> None:
+        self.spaced = sep in (SPACES, WIDE_SPACES)
+        if sep == SPACES:
+            data = data.replace(b"\t", b" ")
+        elif sep == WIDE_SPACES:
+            data = b"\n".join(map(bytes.strip, data.split(b"\n")))
+        if len(sep.encode()) > 1:  # pandas is quick only with a separator of one byte
+            gap = rb"[ \t]{2,}|\t" if self.spaced else sep.encode()
+            data, sep = re.sub(rb'("[^"\n]*")|' + gap, lambda m: m[1] or b"\t", data), "\t"
+        self.data, self.sep = data, sep
+        self.ends = _line_ends(data)
+        self.continued: set[int] = set()  # the lines found to start inside a quoted cell
+
+    def records(self, starts: Iterable[int] | None = None) -> Iterator[Record]:
+        """Yield the records that start on these lines, or else all of them."""
+        for start in range(1, len(self.ends)) if starts is None else starts:
+            if start in self.continued:
+                continue
+            try:
+                reader = csv.reader(self._lines(start), delimiter=self.sep, skipinitialspace=True)
+                cells = next(reader)
+                if reader.line_num > 1 or (cells and cells[-1].endswith("\n")):
+                    # Left unchecked, one stray quote would swallow the rows after it.
+                    next(csv.reader(self._lines(start), reader.dialect, strict=True))
+                    self.continued.update(range(start + 1, start + reader.line_num))
+            except csv.Error as error:
+                raise TableError(
+                    f"line {start} opens a quote that is never closed properly, or holds a cell "
+                    f"of over {csv.field_size_limit():,} characters. Mend that line."
+                ) from error
+            yield start, list(map(str.strip, cells))
+
+    def _lines(self, start: int) -> Iterator[str]:
+        for index in range(start, len(self.ends)):
+            line = self.data[self.ends[index - 1] : self.ends[index]].decode().replace("\r", "\n")
+            if index == start and line.startswith("# ") and line.count('"') % 2:
+                line = line.replace('"', "")  # a comment's stray quote opens no cell
+            yield line.strip() + "\n" if self.sep == SPACES else line
+
+    def widths(self) -> np.ndarray:
+        """Count the cells of all lines at once. A line with an unpaired quote gets 0."""
+        codes = np.frombuffer(self.data, np.uint8)
+        gaps, paired = codes == ord(self.sep), np.ones(1, bool)
+        first = ~gaps[self.ends[:-1]] | (self.sep != SPACES)  # leading spaces end no cell
+        if self.sep == SPACES:
+            gaps[:-1] &= codes[1:] > ord(" ")
+        if b'"' in self.data:  # separators between a pair of quotes do not count
+            quotes = np.flatnonzero(codes == ord('"'))
+            counts = np.diff(np.searchsorted(quotes, self.ends))
+            paired = counts % 2 == 0
+            runs = np.diff(quotes[np.repeat(paired, counts)], prepend=0, append=len(codes))
+            gaps &= np.repeat(np.arange(len(runs)) % 2 == 0, runs)
+        widths = np.add.reduceat(gaps.view(np.uint8), self.ends[:-1], dtype=np.uint32) + first
+        return np.r_[0, widths * paired]
+
+    def only(self, wanted: np.ndarray, heading: str) -> bytes:
+        """A heading, and the lines for which `wanted`, indexed by a line's number, is true."""
+        runs = self.ends[np.flatnonzero(np.diff(wanted, append=False))].reshape(-1, 2)
+        parts = (memoryview(self.data)[start:stop] for start, stop in runs)
+        return b"".join([f"{heading}\n".encode(), *parts])
 
 
-class _Trial(NamedTuple):
-    """How well one separator splits the start of a file."""
-
-    sep: str
-    regular: int  # records with the commonest number of cells
-    numbers: int  # cells of those records that are numbers
-    share: float  # the same, as a share of the filled cells in rows with numbers
+def _line_ends(data: bytes) -> np.ndarray:
+    """The position after each line, by the line's number from 1."""
+    feeds = np.frombuffer(data, np.uint8) == ord("\n")
+    check_size(lines=int(np.count_nonzero(feeds)))
+    return np.r_[0, np.flatnonzero(feeds) + 1]
 
 
-def find_separator(text: str, report: Report) -> str:
-    """Choose the separator that gives regular rows with the most numbers in them."""
-    lines = (match[0] for match in re.finditer(r".+\n", text))
-    lines = (line for line in lines if line.strip() and not line.startswith(("# ", "##")))
-    head, size = [], 0
-    for line in islice(lines, 300):
-        head.append(line)
-        size += len(line)
-        if size > 50_000 and len(head) > 20:
-            break
-    sample = "".join(head)[:1_000_000] + "\n"
-    trials = [trial for sep in "\t;|," if (trial := _try(sample, sep))]
-    best = max(trials, key=lambda trial: trial.numbers, default=None)
-    if best and not best.numbers:
-        best = max(trials, key=lambda trial: trial.regular)
-    for sep in SPACES, WIDE_SPACES:
-        spaced = _try(sample, sep)
-        if spaced and spaced.numbers and (best is None or _beats(spaced, best)):
-            best = spaced
-    if best is None:  # one column, so any separator that the file lacks will do
-        return next((sep for sep in ";\t|" if sep not in sample), ",")
-    cells = [line.strip() for line in head[1:]]
-    one_column = "," not in head[0] and all(is_number(c) or is_missing(c) for c in cells)
-    if best.sep == "," and one_column:
+def typical_width(rows: list[list[str]]) -> int:
+    """The commonest number of cells, away from the titles at the top."""
+    widths = list(map(len, rows))
+    return max(multimode(widths[len(rows) // 3 :]), key=widths.count, default=0)
+
+
+def find_separator(data: bytes, report: Report) -> str:
+    """Choose the separator that gives regular rows, and leaves no numbers joined together."""
+    lines = (match[0] for match in re.finditer(rb"(?m)^(?!#[ #]|[ \t]*$).+\n", data))
+    head = list(islice(lines, 20))
+    head += islice(lines, min(280, 1_000_000 // sum(map(len, head), 1)))
+    sample = b"".join(head)
+    scores = {sep: _score(sample, sep) for sep in (*"\t;|,", SPACES, WIDE_SPACES)}
+    best = max(scores, key=scores.__getitem__)
+    if not scores[best]:  # one column, so any separator that the file lacks will do
+        return next((sep for sep in ";\t|" if sep.encode() not in sample), ",")
+    if (
+        best == ","
+        and b"," not in head[0]
+        and not any(is_text(n.decode().strip()) for n in head[1:])
+    ):
         report.doubts.append(
             "Read as one column of numbers with commas in them, as the first line has no comma. "
             "Pass sep=',' if the commas separate columns."
         )
         return ";"
-    return best.sep
+    return best
 
 
-def _beats(spaced: _Trial, best: _Trial) -> bool:
-    """Spaces also occur inside cells, so they need the better evidence."""
-    if spaced.regular == best.regular:
-        return spaced.share > best.share and (best.sep == "," or not best.numbers)
-    return spaced.regular > best.regular and spaced.share >= best.share
-
-
-def _try(sample: str, sep: str) -> _Trial | None:
-    if sep != WIDE_SPACES and sep not in sample:
-        return None
-    rows = []
-    try:
-        for _, cells in records(sample, sep):
-            if cells:
-                rows.append(cells)
-    except TableError:
-        pass  # the sample may end inside a quoted cell
-    widths = Counter(len(row) for row in rows if len(row) > 1)
-    if not widths:
-        return None
-    width = widths.most_common(1)[0][0]
-    single = [row[0] for row in rows if len(row) == 1]
-    if sum(map(is_number, single)) > widths.total():
-        return None  # one column of numbers, under a name with this character in it
-    regular = [row for row in rows if len(row) == width and any(map(is_number, row))]
-    cells = [cell for row in regular for cell in row if cell]
-    numbers = sum(map(is_number, cells))
-    if not numbers and len(single) > widths.total():
-        return None
-    return _Trial(sep, widths[width], numbers, numbers / max(len(cells), 1))
+def _score(sample: bytes, sep: str) -> float:
+    rows: list[list[str]] = []
+    if sep[0].encode() in sample or sep == WIDE_SPACES:
+        with suppress(TableError):  # the sample may end inside a quoted cell
+            rows.extend(cells for _, cells in Text(sample, sep).records())
+    width = typical_width([row for row in rows if re.search(r"\d", "".join(row))] or rows)
+    regular = [row for row in rows if len(row) == width]
+    cells = [cell for row in regular[-30:] for cell in row[:100]]
+    if width < 2 or (sep[0] == " " and not any(map(is_number, cells))):
+        return 0
+    joined = [cell for cell in cells if _JOINED.search(cell) and not is_number(cell)]
+    return len(regular) * (1.01 - len(joined) / len(cells))

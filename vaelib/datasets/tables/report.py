@@ -1,7 +1,9 @@
 """What the reader tells the learner: errors, warnings, notes and its limits."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+
+Record = tuple[int, list[str]]  # the line that it starts on, counted from 1, and its cells
 
 MAX_BYTES = 500_000_000  # of a file, and of a workbook once unpacked
 MAX_LINES = 10_000_000
@@ -24,6 +26,16 @@ class Report:
     notes: list[str] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)
 
+    def set_aside(self, how: str, records: list[Record], advice: str = "") -> None:
+        """Account for lines that are left out. With the argument to pass, it is a doubt."""
+        if records:
+            lines = on_lines([line for line, _ in records])
+            message = f"Set aside {how}: {lines}, starting {shown(records[0][1])}."
+            if advice:
+                self.doubts.append(f"{message} Pass {advice}.")
+            else:
+                self.notes.append(message)
+
 
 def check_size(**sizes: int) -> None:
     """Refuse a table with too many `bytes`, `lines`, `columns` or `cells`."""
@@ -41,10 +53,18 @@ def quoted(text: str) -> str:
     return repr(text if len(text) <= 50 else text[:50] + "…")
 
 
+def shown(cells: list[str]) -> str:
+    return quoted(" ".join(filter(None, cells)))
+
+
 def some(items: Sequence[object], limit: int = 5) -> str:
     """List the first few items and count the rest."""
     more = f" and {len(items) - limit:,} more" if len(items) > limit else ""
     return ", ".join(map(str, items[:limit])) + more
+
+
+def listed(names: Iterable[object], limit: int = 5) -> str:
+    return some([quoted(str(name)) for name in names], limit)
 
 
 def on_lines(lines: Sequence[int]) -> str:

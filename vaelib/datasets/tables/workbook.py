@@ -1,19 +1,19 @@
-"""Read the records of one sheet of a spreadsheet."""
+"""Turn one sheet of a spreadsheet into CSV, with one line for each of its rows."""
 
+import csv
 import io
 import zipfile
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from .cells import is_number
-from .records import Record
-from .report import Report, TableError, check_size, quoted, some
+from .report import Report, TableError, check_size, listed, quoted
 
 ZIPPED = b"PK\x03\x04"  # how xlsx and ods files begin
 SIGNATURES = (ZIPPED, b"\xd0\xcf\x11\xe0")  # and xls files
 
 
-def sheet_records(data: bytes, sheet: str | int | None, report: Report) -> list[Record]:
+def sheet_as_csv(data: bytes, sheet: str | int | None, report: Report) -> bytes:
     """Read the sheet asked for, or else the only visible one that holds a table."""
     try:
         if data.startswith(ZIPPED):
@@ -25,14 +25,14 @@ def sheet_records(data: bytes, sheet: str | int | None, report: Report) -> list[
         elif isinstance(sheet, int) and 0 <= sheet < len(names):
             sheet = names[sheet]
         if sheet not in names:
-            raise TableError(f"it has no sheet {sheet!r}, only {some([*map(quoted, names)])}.")
+            raise TableError(f"it has no sheet {sheet!r}, only {listed(names)}.")
         rows = _rows(book, str(sheet))
     except (CalamineError, zipfile.BadZipFile) as error:
         raise TableError(f"it cannot be opened as a spreadsheet ({error}).") from error
-    others = [quoted(name) for name in names if name != sheet]
-    left = f", and not {some(others)}" if others else ""
+    left = f", and not {listed(name for name in names if name != sheet)}" if names[1:] else ""
     report.notes.append(f"Read the sheet {quoted(str(sheet))}{left}.")
-    return list(enumerate(rows, 1))
+    csv.writer(text := io.StringIO(), quoting=csv.QUOTE_ALL, lineterminator="\n").writerows(rows)
+    return text.getvalue().encode()
 
 
 def _only_table(book: CalamineWorkbook) -> str:
@@ -42,17 +42,13 @@ def _only_table(book: CalamineWorkbook) -> str:
         if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
     ]
     if len(names) > 1:
-        heads = {name: _rows(book, name, 200) for name in names}
-        filled = [name for name, rows in heads.items() if any(map(any, rows))]
-        counts = {name: sum(any(map(is_number, row)) for row in heads[name]) for name in filled}
-        names = [name for name in filled if counts[name] >= min(max(counts.values()), 2)]
+        heads = {name: rows for name in names if any(map(any, rows := _rows(book, name, 200)))}
+        counts = {name: sum(any(map(is_number, row)) for row in heads[name]) for name in heads}
+        names = [name for name in heads if counts[name] >= min(max(counts.values()), 2)]
     if not names:
         raise TableError("it is empty.")
     if len(names) > 1:
-        raise TableError(
-            f"it has tables on the sheets {some([*map(quoted, names)])}. "
-            f"Choose one, as in sheet={names[0]!r}."
-        )
+        raise TableError(f"the sheets {listed(names)} hold tables. Pass one: sheet={names[0]!r}.")
     return names[0]
 
 
@@ -67,8 +63,7 @@ def _rows(book: CalamineWorkbook, name: str, count: int | None = None) -> list[l
 
 
 def _spelled(value: object) -> str:
-    """A cell as text, so that sheets and text files share every later step."""
     if not isinstance(value, float):
-        return str(value).strip()
+        return str(value).replace("\r\n", "\n").replace("\n", "\r").strip()
     text = repr(value).removesuffix(".0")
     return text + "0" if text[-4:-3] == "." and "e" not in text else text  # 1.234 is ambiguous

@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from vaelib.datasets import TableError, TableWarning, read_table
-from vaelib.datasets.tables import reading, report
+from vaelib.datasets.tables import body, parsing, reading, report
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -113,7 +113,7 @@ def test_names_and_types(text, expected):
         ("x,y\n" + ROWS + "\nSource: a survey, 2020\n", "line 6.*footer=0", XY),
         ("x,y\n" + ROWS + "Total,13\n", "line 5.*footer=0", XY),
         ("n,x\na,1\nMean,1\nSD,0\nMax,1\n", "lines 3, 4, 5.*footer=0", {"n": ["a"], "x": [1]}),
-        ("x,y\nHow tall are you?,Age?\nQID1,QID2\n" + ROWS, "lines 2, 3.*header=", XY),
+        ("x,y\nHow tall are you?,Age?\nQID1,QID2\n" + ROWS, "line [23].*header=", XY),
         (
             "400,402.5,450\n1,2,3\n2,1,4\n3,5,1\n",
             "header=None",
@@ -275,7 +275,7 @@ def test_what_pandas_writes_comes_back(rows, marks, end):
 
 
 def long_table(late, sep=","):
-    rows = [f"{i},{i / 8},w{i % 3},{i % 7}" for i in range(400)]
+    rows = [f"{i},{i / 8},w{i % 3},{i % 7}" for i in range(800)]
     rows.insert(350, late)
     return "\n".join(["Title", "n,x,word,k", *rows]).replace(",", sep)
 
@@ -289,6 +289,15 @@ def outcome(text, **options):
     return values(table), list(table.dtypes), table.attrs["notes"]
 
 
+def cell_by_cell(text, **options):
+    """The outcome without the shortcuts: every line is taken apart, and pandas types nothing."""
+    with (
+        mock.patch.object(body, "_doubted", lambda text, _: np.ones(len(text.ends), bool)),
+        mock.patch.object(reading, "parse", lambda *given, exact: parsing.parse(*given, True)),
+    ):
+        return outcome(text, **options)
+
+
 @pytest.mark.parametrize("sep", [",", ";", "\t", " "])
 @pytest.mark.parametrize(
     "late",
@@ -300,10 +309,8 @@ def outcome(text, **options):
         *["NA,NA,a,NA", "// a remark", '"","","",""', "1,2,a,3\n\n"],
     ],
 )
-def test_long_files_are_read_as_short_ones_are(monkeypatch, late, sep):
-    quick = outcome(long_table(late, sep))
-    monkeypatch.setattr(reading, "gather_quickly", lambda *_: None)
-    assert quick == outcome(long_table(late, sep))
+def test_long_files_are_read_as_short_ones_are(late, sep):
+    assert outcome(long_table(late, sep)) == cell_by_cell(long_table(late, sep))
 
 
 ODD_LINES = [
@@ -315,25 +322,25 @@ ODD_LINES = [
 
 @settings(derandomize=True, deadline=None, max_examples=60)
 @given(
-    st.lists(st.tuples(st.sampled_from([2, 200, 350, 399, 500]), st.sampled_from(ODD_LINES))),
+    st.lists(st.tuples(st.sampled_from([2, 200, 350, 799, 900]), st.sampled_from(ODD_LINES))),
     st.sampled_from(",;\t "),
-    st.sampled_from([{}, {"footer": 0}, {"footer": 40}, {"skip": [3, 340, 900]}]),
+    st.sampled_from([{}, {"footer": 0}, {"footer": 40}, {"skip": [3, 340, 1900]}]),
 )
 def test_odd_lines_anywhere_in_a_long_file(odd, sep, options):
     lines = long_table("1,2,a,3").split("\n")
     for position, line in odd:
         lines.insert(position, line)
     text = "\n".join(lines).replace(",", sep)
-    with mock.patch.object(reading, "gather_quickly", return_value=None):
-        careful = outcome(text, **options)
-    assert outcome(text, **options) == careful
+    assert outcome(text, **options) == cell_by_cell(text, **options)
 
 
 @pytest.mark.parametrize("late", ["1,NA,a,", "", "# a pause", "n,x,word,k", "1,-,a,3", "1"])
 def test_a_long_file_is_left_to_pandas(monkeypatch, late):
-    monkeypatch.delattr(reading, "gather")
+    taken_apart = mock.Mock(wraps=body._not_a_row)
+    monkeypatch.setattr(body, "_not_a_row", taken_apart)
     text = long_table(late, ";").replace(".", ",") + "\n\nTotal;9975;;"
     with pytest.warns(TableWarning) as caught:
         table = read(text)
-    assert "footer: line 405" in str(caught[0].message)
-    assert table["x"].sum() == sum(range(400)) / 8
+    assert "footer: line 805" in str(caught[0].message)
+    assert table["x"].sum() == sum(range(800)) / 8
+    assert taken_apart.call_count < 300

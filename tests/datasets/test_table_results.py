@@ -112,7 +112,7 @@ def test_results_line_up_with_the_original_rows(cells):
 
 def test_export_keeps_formulas_as_text_and_numbers_as_numbers(tmp_path):
     table = pd.DataFrame([[-1.5, "@SUM(A1)", "é;=2"], [np.nan, " -2+3", "a\r=b"]], columns=AWKWARD)
-    path = write_table(table, tmp_path / "out.csv")
+    path = write_table(table, tmp_path / "out.csv").path
     with path.open(encoding="utf-8-sig", newline="") as file:
         assert list(csv.reader(file)) == [
             ["$x_$", "<b>", "'=1+1"],
@@ -121,6 +121,14 @@ def test_export_keeps_formulas_as_text_and_numbers_as_numbers(tmp_path):
         ]
     assert table.iloc[0, 1] == "@SUM(A1)"
     np.testing.assert_array_equal(read_table(path)["$x_$"], table["$x_$"])
+
+
+def test_export_keeps_whole_numbers_whole_and_counts_what_it_guards(tmp_path):
+    columns = {"=n": [3, None], "x": [2.0, -0.5], "big": [1e300, 1], "note": ["-", "@home"]}
+    written = write_table(pd.DataFrame(columns, index=[7, 7]), tmp_path / "out.csv")
+    rows = written.path.read_text("utf-8-sig").splitlines()[1:]
+    assert rows == ['3,2.0,1e+300,"\'-"', '"",-0.5,1.0,"\'@home"']
+    assert written.guarded == 3
 
 
 def test_export_overwrites_only_when_asked(tmp_path):
