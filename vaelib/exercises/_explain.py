@@ -32,7 +32,7 @@ def explain_answer(got: Any, want: Any, what: str, same: Same, random: bool = Fa
     if (np.isfinite(theirs) & ~np.isfinite(ours)).any():
         return (
             f"{what} holds NaN or infinity. Look for the log or root of a negative number, "
-            "a division by zero, or an `exp` that overflows."
+            "the log of zero, a division by zero, or an `exp` that overflows."
         )
     return f"{what} {_draws(ours, theirs) if random else _values(ours, theirs)}"
 
@@ -42,7 +42,7 @@ def explain_error(error: BaseException, attempt: Function) -> str:
     home = getattr(getattr(attempt, "__code__", None), "co_filename", None)
     lines = [f.line for f in traceback.extract_tb(error.__traceback__) if f.filename == home]
     where = f" at `{lines[-1]}`" if lines and lines[-1] else ""
-    summary = str(error).strip().partition("\n")[0][:300].replace("`", "'")
+    summary = str(error).strip().partition("\n")[0][:300].rstrip(".").replace("`", "'")
     return f"stopped{where} with `{type(error).__name__}: {summary}`"
 
 

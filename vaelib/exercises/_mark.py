@@ -132,18 +132,18 @@ def _judge(exercise: Exercise, attempt: Function, seed: int) -> Verdict:
     # What does not repeat could get another verdict next time, so it is refused before all else.
     if not repeats(first, luck=0 if random else 1):
         return OWN_GENERATOR if random else NOT_REPEATABLE
-    difference = values.differs(exercise.solution)
-    right = [other for other in map(exercise.variant, exercise.also_right) if values.matches(other)]
-    if difference and not right:
-        trial, want = difference
+    models = [exercise.solution, *map(exercise.variant, exercise.also_right)]
+    differences = {model: values.differs(model) for model in models}
+    right = [model for model, difference in differences.items() if not difference]
+    if not right:
+        # Hold it against the right answer that it follows furthest.
+        trial, want = max(filter(None, differences.values()), key=lambda d: every.index(d[0]))
         named = next((words for words, wrong in exercise.suspects() if values.matches(wrong)), "")
         seen = explain_answer(values.got(trial), want, exercise.subject, exercise.same, random)
         partly = "" if trial is first else "It passes on some inputs and fails on others. "
         return Verdict("wrong", named or partly + seen)
     if random and repeats(first, luck=1):
         return OWN_GENERATOR
-    if not difference:
-        right.insert(0, exercise.solution)
     if exercise.symbolic or exercise.gradients:
         return _judge_graph(exercise, attempt, few, right, values)
     return RIGHT

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.random import Generator
 
-from . import exercise
+from . import close, exercise
 
 
 def _log_total(log_values: np.ndarray) -> np.ndarray:
@@ -18,7 +18,15 @@ def _two_bumps(rng: Generator, reach: int = 7) -> tuple:
     return _log_total(rng.uniform(-5, -2, 2) - ((z[:, None] - centres) / widths) ** 2 / 2), dz
 
 
+def _same_logs(got: np.ndarray, want: np.ndarray) -> bool:
+    """Two answers that both underflow round differently on the way down."""
+    if np.isneginf(got).any() and np.isneginf(want).any():
+        got, want = got.clip(min=-700), want.clip(min=-700)
+    return close(got, want)
+
+
 @exercise(
+    same=_same_logs,
     inputs=[_two_bumps, lambda rng: _two_bumps(rng, 60)],  # The lesson's tails reach -10,000.
     hints=[
         "Dividing by `p(x)` is subtracting `log p(x)`.",

@@ -39,6 +39,7 @@ WRONG = {
         (lambda a, b: (np.mean(a - b), np.std(a - b)), "single rows"),
         (lambda a, b: (np.mean(a - b), np.hypot(stats.sem(a), stats.sem(b))), "independent"),
         (lambda a, b: (np.mean(b - a), np.std(b - a, ddof=1)), "two slips"),
+        (lambda a, b: (max(0, np.mean(a - b)), np.std(a - b) / 20), "others. Value 1"),
         (lambda a, b: np.mean(a - b), "Return 2 values"),
     ],
 }
