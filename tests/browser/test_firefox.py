@@ -59,7 +59,7 @@ def test_the_playground_trains_on_a_drawing(firefox, tmp_path):
 
 
 def test_an_exported_formula_is_set_in_two_dimensions_in_its_own_font(firefox, tmp_path):
-    cell = new_markdown_cell("# Sums\n\n" + r"$$\left( \frac{a}{b} \right)$$")
+    cell = new_markdown_cell("# Sums\n\n" + r"$$\left( \frac{a}{b} \right) (c)$$")
     nbformat.write(new_notebook(cells=[cell]), tmp_path / "sums.ipynb")
     write_site(tmp_path / "site", [tmp_path / "sums.ipynb"])
     firefox.navigate((tmp_path / "site/sums.html").as_uri())
@@ -67,5 +67,5 @@ def test_an_exported_formula_is_set_in_two_dimensions_in_its_own_font(firefox, t
     assert "loaded" in firefox.execute_async_script(fonts, sandbox=None)
     above, below = (part.rect for part in firefox.find_elements("css selector", "mfrac > *"))
     assert above["y"] + above["height"] < below["y"]
-    bracket = firefox.find_element("css selector", "mo").rect
-    assert bracket["height"] > above["height"] + below["height"]
+    stretched, *_, plain = (part.rect for part in firefox.find_elements("css selector", "mo"))
+    assert stretched["height"] > 1.5 * plain["height"]

@@ -141,7 +141,8 @@ def test_epochs_cannot_be_taken_back_but_more_can_be_added():
     panel = widgets.Playground(epochs=20)
     panel.finish()
     panel.set(epochs=10)
-    assert panel.values["epochs"] == panel.scene.epochs == len(panel.history) == 20
+    assert panel.scene.epochs == len(panel.history) == 20
+    assert "the next run has 10 epochs" in panel._console.status.value
     panel.set(epochs=30)
     panel.finish()
     assert len(panel.history) == 30

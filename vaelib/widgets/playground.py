@@ -17,7 +17,7 @@ from .console import Console
 from .loop import Loop
 from .pad import Pad
 from .panel import Panel
-from .scenes import PREPARING, blank_scene, status_line
+from .scenes import DOT, PREPARING, blank_scene, status_line
 from .session import PAPER, Session
 from .settings import DRAWN, LIVE, Settings
 
@@ -152,7 +152,6 @@ class Playground(Panel):
             # Before the first epoch there is no run to steer: every setting shapes its start.
             if self._current and self._current.epoch and set(moved) <= set(LIVE):
                 self._current.steer(**moved)
-                self._put(epochs=self._current.settings.epochs)
             elif moved:
                 self._renew()
         except BaseException:
@@ -192,6 +191,8 @@ class Playground(Panel):
                 session.epoch if epoch is None else min(epoch, session.epoch)
             )
             status = status_line(self._state(session), self.scene)
+            if self.values["epochs"] < self.scene.epochs:  # Training is never undone.
+                status += f"{DOT}the next run has {self.values['epochs']} epochs"
             self._say_error(session.divergence)
         self._show(self._dashboard.draw(self.scene))
         console.status.value = status

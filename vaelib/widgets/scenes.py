@@ -8,6 +8,7 @@ from ..model import VAE
 from ..plots.dashboard import Scene, Span
 
 N_SAMPLES = 1000
+DOT = " &nbsp;·&nbsp; "
 PREPARING = "Preparing the training step. It is compiled the first time, which takes a while…"
 
 
@@ -53,7 +54,7 @@ def status_line(state: str, scene: Scene | None = None) -> str:
             )
         if scene.ceiling is not None:
             parts.append(f"true density {_nats(scene.ceiling)}")
-    return " &nbsp;·&nbsp; ".join([parts[0], *(f"<span>{part}</span>" for part in parts[1:])])
+    return DOT.join([parts[0], *(f"<span>{part}</span>" for part in parts[1:])])
 
 
 def _nats(value: float) -> str:
