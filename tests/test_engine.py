@@ -12,7 +12,8 @@ from vaelib import VAE, elbo, fit
 from vaelib.engine import Step, T, cache, crew, function, grad, make_loop, plan, symbol
 from vaelib.engine.cpu import CpuLoop
 from vaelib.engine.plain import PlainLoop
-from vaelib.training.old_step import empty_memory, steady_feeds, training_step
+from vaelib.training.fit_step import Recipe, fit_step
+from vaelib.training.step import empty_memory, steady_feeds
 
 KINDS = {
     "default": {"hidden": 2},
@@ -51,9 +52,9 @@ def test_tuned_float32_steps_match_plain_float64_ones(
         "x": rng.integers(50, size=batches.sum()),
         "eps": rng.normal(size=(batches.sum(), latent)),
     }
-    loop = make_loop(training_step(vae.networks, optimizer, "float32"), {"x": x})
+    loop = make_loop(fit_step(vae.form, Recipe(optimizer)).step, {"x": x})
     updated, terms, finite = loop.run(held, feeds, batches)
-    step = training_step(vae.networks, optimizer, "float64")
+    step = fit_step(vae.form._replace(dtype="float64"), Recipe(optimizer)).step
     expected, expected_terms, _ = PlainLoop(step, {"x": x}).run(held, feeds, batches)
     assert finite
     np.testing.assert_allclose(terms, expected_terms, rtol=1e-4, atol=1e-5)
@@ -66,10 +67,10 @@ def test_compiled_gradients_match_finite_differences(kind):
     vae, rng = model(kind, 3, 2, 4, "float32"), np.random.default_rng(2)
     x, eps, beta = rng.random((7, 3)), rng.normal(size=(7, 2)), 0.7
     feeds = steady_feeds(np.ones(1), 0) | {"beta": [beta], "x": np.arange(7), "eps": eps}
-    loop = make_loop(training_step(vae.networks, "adam", "float32"), {"x": x})
+    loop = make_loop(fit_step(vae.form, Recipe()).step, {"x": x})
     memory = loop.run(vae.weights | empty_memory(vae.params, "adam"), feeds, np.array([7])).updated
 
-    w = vae.networks.symbols("float64")
+    w = vae.form._replace(dtype="float64").symbols()[0]
     terms = function([*w.values()], vae.networks.bound(w, T.constant(x), T.constant(eps)))
 
     def cost(name, change):

@@ -14,6 +14,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from vaelib import VAE, datasets, elbo, fit, load, log_likelihood, save, storage
+from vaelib.evaluation import exact_log_likelihood
 
 FIXTURES = Path(__file__).parent / "fixtures"
 VERSION_1 = FIXTURES / "version-1.vae"
@@ -26,7 +27,7 @@ TABLE = pd.DataFrame(datasets.semicircle(200, seed=0), columns=["größe", "=1+1
     [{}, {"likelihood": "bernoulli", "hidden": (5,)}, {"hidden": (), "variance": "shared"}],
 )
 def test_a_loaded_model_answers_and_trains_identically(tmp_path, optimizer, options):
-    vae, x = VAE(2, 2, seed=0, **options), TABLE.clip(0, 1)
+    vae, x = VAE(2, 2, seed=0, **options), (TABLE > 0.3) * 1.0
     if optimizer:
         fit(vae, x, epochs=5, optimizer=optimizer, starts=1, seed=0)
     save(vae, tmp_path / "model")
@@ -55,6 +56,24 @@ def test_the_version_1_file_opens_whole():
     assert elbo(vae, TABLE).mean() > before
 
 
+KINDS = json.loads((FIXTURES / "version-1-kinds.json").read_text())
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_kind_of_version_1_model_gives_the_answers_that_it_gave(kind, tmp_path):
+    expected, old = KINDS[kind], load(FIXTURES / f"version-1-{kind}.vae")
+    save(old, tmp_path / "new.vae")
+    for vae in (old, load(tmp_path / "new.vae")):
+        found = {
+            "encode": vae.encode(expected["x"]),
+            "observation": vae.observation([-1, 0, 1]),
+            "sample": vae.sample(3, seed=0),
+            "exact": exact_log_likelihood(vae, expected["x"]),
+        }
+        for name, values in found.items():
+            np.testing.assert_allclose(values, expected[name], rtol=1e-5, atol=1e-5, err_msg=name)
+
+
 def altered(header=None, **members):
     """The version 1 file with changes."""
     out = io.BytesIO()
@@ -77,7 +96,7 @@ BAD_FILES = {
     "cut short": lambda: VERSION_1.read_bytes()[:3000],
     "not a model": lambda: pickle.dumps([1]),
     "not a model saved": lambda: written(np.savez, np.ones(3)),
-    "newer": lambda: altered({"version": 2}),
+    "newer": lambda: altered({"version": 3}),
     "limit": lambda: altered({"model": {"n_features": 10**6, "n_latent": 10**6}}),
     "header is too large": lambda: altered(**{"model.json": " " * 21_000_000}),
     "centre is not float64": lambda: altered(

@@ -22,6 +22,7 @@ ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
     "relu": lambda x: 0.5 * (x + abs(x)),
     "sigmoid": sigmoid,
     "softplus": softplus,
+    "silu": lambda x: x * sigmoid(x),
     "linear": lambda x: x,
 }
 

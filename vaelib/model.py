@@ -1,25 +1,25 @@
-"""The VAE that users hold: its weights, its units, and what can be asked of it."""
+"""The VAE that users hold: its parts, its weights, its units, and what can be asked of it."""
 
 import copy
-import math
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from . import queries
+from . import parts, queries
 from .datasets import checks
 from .datasets.scaling import Scaling
-from .layers import ACTIVATIONS, glorot
-from .networks import Networks
+from .objectives import PREFIXES, Parts
+from .parts import Part
 
 Seed = int | np.random.Generator | None
-MAX_LAYERS, MAX_WEIGHTS = 32, 100_000_000
+Rows = dict[str, np.ndarray]  # Arrays with equally many rows, in the model's units.
 
 
 @dataclass
-class Progress:
+class TrainingState:
     """How far training has come, which is all that a later `fit` needs to continue."""
 
     epochs: int = 0
@@ -35,6 +35,10 @@ class VAE:
     mirrors both. A Gaussian decoder's `variance` is "learned" as a function of the code, or is
     one number a "column", or one "shared" by all. The first `fit` measures the columns, to
     `scale` them and to set a `variance_floor` that matches how finely they were recorded.
+
+    `likelihood` is "gaussian" or "bernoulli", and `prior` is "standard" or "mixture". They, the
+    `posterior`, the `encoder` and the `decoder` also take a part: see docs/changing.md.
+    With `n_given` columns the model is conditional, and is passed `given=` with every question.
     """
 
     def __init__(
@@ -44,8 +48,13 @@ class VAE:
         hidden: Sequence[int] | None = None,
         *,
         activation: str | Sequence[str] = "tanh",
-        likelihood: str = "gaussian",
+        likelihood: str | Part = "gaussian",
         variance: str = "learned",
+        prior: str | Part = "standard",
+        posterior: Part | None = None,
+        encoder: Part | None = None,
+        decoder: Part | None = None,
+        n_given: int = 0,
         scale: bool = True,
         variance_floor: bool = True,
         initial_log_var: float = -4.0,
@@ -54,92 +63,182 @@ class VAE:
     ) -> None:
         self.n_features = checks.whole("n_features", n_features)
         self.n_latent = checks.whole("n_latent", n_latent)
-        if hidden is None:
-            hidden = (min(max(16, 2 * n_features), 256),) * 2
-        if np.ndim(hidden) != 1 or len(hidden) > MAX_LAYERS:
-            raise ValueError(f"hidden must be a tuple of up to {MAX_LAYERS} widths, like (16, 16).")
-        self.hidden = tuple(checks.whole("Each hidden width", width) for width in hidden)
-        names: list = list(activation) if np.ndim(activation) else [activation] * len(hidden)
-        if len(names) != len(hidden):
-            raise ValueError(f"There are {len(hidden)} hidden layers but {len(names)} activations.")
-        self.networks = Networks(
-            tuple(checks.choice("activation", name, ACTIVATIONS) for name in names),
-            checks.choice("likelihood", likelihood, ("gaussian", "bernoulli")),
-            checks.choice("variance", variance, ("learned", "column", "shared")),
-        )
-        self.shapes = self.networks.shapes(self.n_features, self.n_latent, self.hidden)
-        self.n_weights = sum(map(math.prod, self.shapes.values()))
-        if self.n_weights > MAX_WEIGHTS:
-            raise ValueError(f"That is {self.n_weights:,} weights; the limit is {MAX_WEIGHTS:,}.")
+        self.n_given = checks.whole("n_given", n_given, 0)
         self.scale, self.variance_floor = bool(scale), bool(variance_floor)
-        self.initial_log_var = float(initial_log_var)
-        if not abs(self.initial_log_var) <= 20:
-            raise ValueError(f"initial_log_var must be from -20 to 20, not {initial_log_var}.")
         self.dtype = checks.choice("dtype", dtype, ("float32", "float64"))
+        if not abs(log_var := float(initial_log_var)) <= 20:
+            raise ValueError(f"initial_log_var must be from -20 to 20, not {initial_log_var}.")
+        variance = checks.choice("variance", variance, ("learned", "column", "shared"))
+
+        widths: Any = (min(max(16, 2 * n_features), 256),) * 2 if hidden is None else hidden
+        dense = parts.Dense(widths, activation)
+        self.hidden = dense.hidden
+        likelihood = _part(
+            "likelihood",
+            likelihood,
+            gaussian=parts.GaussianLikelihood(variance, log_var),
+            bernoulli=parts.BernoulliLikelihood(),
+        )
+        self.continuous = bool(getattr(likelihood, "continuous", False))
+        # Without a bounded layer, nothing else keeps an outlier's variance finite.
+        gain = 0.01 if self.continuous and not {"tanh", "sigmoid"} & {*dense.activation} else 1.0
+        self.networks = Parts(
+            _part("encoder", encoder or dense),
+            _part("posterior", posterior or parts.GaussianPosterior(log_var, gain)),
+            _part("decoder", decoder or parts.Dense(dense.hidden[::-1], dense.activation[::-1])),
+            likelihood,
+            _part("prior", prior, standard=parts.StandardPrior(), mixture=parts.MixturePrior()),
+        )
+        self._ends = self._join()
+        self.sizes = {"features": self.n_features, "latent": self.n_latent}
+        self.sizes |= {role: self._ends[role][1] for role in ("encoder", "decoder")}
+
         self.params = self.new_params(checks.generator(seed))
-        self.scaling = Scaling.none(self.n_features)
+        self.shapes = {name: param.shape for name, param in self.params.items()}
+        self.n_weights = parts.count_weights(self.shapes)
+        self.widest = max(self.n_features, *(max(s, default=1) for s in self.shapes.values()), 1)
+        self.first_weights: int | None = self.fingerprint()
+        self.scaling, self.given_scaling = Scaling.none(n_features), Scaling.none(n_given)
         self.columns: tuple[str, ...] | None = None
-        self.progress = Progress()
+        self.given_columns: tuple[str, ...] | None = None
+        self.progress = TrainingState()
+
+    # Weights
+
+    def _join(self) -> dict[str, tuple[int, int]]:
+        """The width of each part's input and output."""
+        seen, ends = self.n_features, {}
+        if hasattr(self.networks.likelihood, "n_inputs"):
+            seen = self.networks.likelihood.n_inputs(seen)
+        for network, head, n_in, n_out, usual in [
+            ("encoder", "posterior", seen, self.n_latent, self.hidden[-1:]),
+            ("decoder", "likelihood", self.n_latent, self.n_features, self.hidden[:1]),
+        ]:
+            part, n_in = getattr(self.networks, network), n_in + self.n_given
+            width = part.n_outputs(n_in) if hasattr(part, "n_outputs") else (n_in, *usual)[-1]
+            ends |= {network: (n_in, width), head: (width, n_out)}
+        return ends | {"prior": (self.n_given, self.n_latent)}
 
     def new_params(self, rng: Any) -> dict[str, np.ndarray]:
-        """Starting weights. Small variances at the start make the decoder rely on the code."""
+        """Starting weights for all the parts."""
         params = {}
-        for name, shape in self.shapes.items():
-            bias = self.initial_log_var if "log_var" in name else 0.0
-            values = glorot(shape[0], shape[1], rng) if len(shape) == 2 else np.full(shape, bias)
-            params[name] = values.astype(self.dtype)
-        if self.likelihood == "gaussian" and not {"tanh", "sigmoid"} & {*self.networks.activations}:
-            params["encoder.log_var.W"] /= 100  # Nothing else keeps an outlier's variance finite.
+        for role, (n_in, n_out) in self._ends.items():
+            for name, value in getattr(self.networks, role).init(n_in, n_out, rng).items():
+                if (full := PREFIXES[role] + name) in params:
+                    raise ValueError(f"The {role} and its network both have a weight {name!r}.")
+                params[full] = np.array(value, self.dtype)
         return params
 
-    @property
-    def likelihood(self) -> str:
-        return self.networks.likelihood
+    def fingerprint(self) -> int:
+        """Until it differs from `first_weights`, nobody has set a weight by hand."""
+        return sum(zlib.crc32(np.ascontiguousarray(param)) for param in self.params.values())
 
     @property
     def weights(self) -> dict[str, np.ndarray]:
-        """Everything that the graph takes from this model: `params` and the variance floor."""
-        return self.params | {"log_floor": self.scaling.log_floor.astype(self.dtype)}
+        """Everything that the graph takes from this model: `params`, and its columns' constants."""
+        return self.params | self.scaling.constants(self.dtype)
 
-    def check(self, x: Any) -> np.ndarray:
-        """`x` as a matrix, or a ValueError that says why this model cannot take it."""
-        bernoulli = self.likelihood == "bernoulli"
-        return checks.rows("x", x, self.n_features, self.columns, bernoulli=bernoulli)
+    @property
+    def form(self) -> queries.Form:
+        ranks = [(name, len(shape)) for name, shape in self.shapes.items()]
+        ranks += [(name, 1) for name in self.scaling.constants(self.dtype)]
+        return queries.Form(self.networks, tuple(ranks), self.n_given > 0, self.dtype)
+
+    @property
+    def likelihood(self) -> str:
+        part = self.networks.likelihood
+        return vars(type(part)).get("name", type(part).__name__)
+
+    # Data
+
+    def check(self, x: Any, *, strict: bool = False) -> np.ndarray:
+        """`x` as a matrix, or a ValueError. With `strict`, it must have a true likelihood."""
+        rows = checks.rows("x", x, self.n_features, self.columns)
+        if hasattr(self.networks.likelihood, "check"):
+            self.networks.likelihood.check(rows, strict)
+        return rows
 
     def prepare(self, x: Any) -> np.ndarray:
         """`x`, checked and in the model's units."""
-        return self.scaling.to_model(self.check(x), self.dtype)
+        return self.scaling.to_model(self.check(x), self.dtype, x)
 
-    def encode(self, x: Any) -> tuple[np.ndarray, np.ndarray]:
+    def with_given(self, given: Any, **rows: np.ndarray) -> Rows:
+        """The named rows and, for a conditional model, as many rows of "given"."""
+        count = len(next(iter(rows.values())))
+        given = checks.given(given, self.n_given, count, self.given_columns)
+        if given is None:
+            return rows
+        given = self.given_scaling.to_model(given, self.dtype)
+        return rows | {"given": np.broadcast_to(given, (count, self.n_given))}
+
+    # Questions
+
+    def encode(self, x: Any, *, given: Any = None) -> tuple[np.ndarray, np.ndarray]:
         """The mean and standard deviation of q(z|x)."""
-        mu, sd = self._ask("posterior", self.prepare(x))
+        rows = self.with_given(given, x=self.prepare(x))
+        mu, sd = queries.moments(self, rows, 2, width=self.n_latent, dtype=float)
         return mu, sd
 
-    def decode(self, z: Any) -> np.ndarray:
+    def decode(self, z: Any, *, given: Any = None) -> np.ndarray:
         """The mean of p(x|z)."""
-        return self._ask("mean", checks.rows("z", z, self.n_latent))[0]
+        return queries.moments(self, self._codes(z, given), 1, **self._as_data)[0]
 
-    def observation(self, z: Any) -> tuple[np.ndarray, np.ndarray]:
+    def observation(self, z: Any, *, given: Any = None) -> tuple[np.ndarray, np.ndarray]:
         """The mean and standard deviation of p(x|z)."""
-        mean, sd = self._ask("observation", checks.rows("z", z, self.n_latent))
+        mean, sd = queries.moments(self, self._codes(z, given), 2, **self._as_data)
         return mean, sd
 
-    def reconstruct(self, x: Any) -> np.ndarray:
-        """The decoder's mean at the posterior's mean."""
-        return self.decode(self.encode(x)[0])
+    def reconstruct(self, x: Any, *, given: Any = None) -> np.ndarray:
+        """The decoder's mean at the posterior's mean, with the columns in the order of `x`."""
+        rebuilt = self.decode(self.encode(x, given=given)[0], given=given)
+        order = checks.column_order("x", x, self.n_features, self.columns)
+        return rebuilt if order is None else rebuilt[:, np.argsort(order)]
 
-    def sample(self, n: int, *, seed: Seed = None) -> np.ndarray:
+    def sample_prior(self, n: int, *, given: Any = None, seed: Seed = None) -> np.ndarray:
+        """Codes from p(z)."""
+        rows = self.with_given(given, prior=np.empty((checks.whole("n", n), 0)))
+        answer = queries.statistics(self.form._replace(dtype="float64"), "prior", ("sample",))
+        return queries.ask(self, answer, rows, rng=checks.generator(seed))[0]
+
+    def sample(self, n: int, *, given: Any = None, seed: Seed = None) -> np.ndarray:
         """New rows: a code from the prior, then a draw from p(x|z), noise and all."""
         rng = checks.generator(seed)
-        z = rng.standard_normal((checks.whole("n", n), self.n_latent))
-        return self._ask("sample", z, rng)[0]
+        rows = self.with_given(given, z=self.sample_prior(n, given=given, seed=rng))
+        answer = queries.statistics(self.form, "z", ("sample",))
+        return queries.ask(self, answer, rows, rng=rng, **self._as_data)[0]
+
+    def _codes(self, z: Any, given: Any) -> Rows:
+        return self.with_given(given, z=checks.rows("z", z, self.n_latent))
+
+    @property
+    def _as_data(self) -> dict[str, Any]:
+        # An offset or a unit may need float64. Other data have neither, and images are large.
+        units = {"dtype": float, "units": self.scaling} if self.continuous else {}
+        return {"width": self.n_features, **units}
 
     def copy(self) -> "VAE":
         return copy.deepcopy(self)
 
-    def _ask(self, question: str, rows: np.ndarray, rng: Any = None) -> list[np.ndarray]:
-        return queries.ask(question, self.networks, self.weights, rows, self.scaling, rng)
-
     def __repr__(self) -> str:
-        sizes = f"n_features={self.n_features}, n_latent={self.n_latent}, hidden={self.hidden}"
-        return f"VAE({sizes}, likelihood={self.likelihood!r})"
+        said = [f"n_features={self.n_features}, n_latent={self.n_latent}, hidden={self.hidden}"]
+        said.append(f"likelihood={self.likelihood!r}")
+        if self.n_given:
+            said.append(f"n_given={self.n_given}")
+        for role, part in vars(self.networks).items():
+            usual = type(part) in (parts.Dense, parts.GaussianPosterior, parts.StandardPrior)
+            if role != "likelihood" and not usual:
+                said.append(f"{role}={type(part).__name__}")
+        return f"VAE({', '.join(said)})"
+
+
+def _part(role: str, part: Any, **named: Any) -> Any:
+    if named and isinstance(part, str):
+        return named[checks.choice(role, part, named)]
+    if isinstance(part, type):
+        raise ValueError(f"{role} needs a part, not its class: write {role}={part.__name__}().")
+    if not callable(part) or not hasattr(part, "init"):
+        raise ValueError(
+            f"{role} must be a part, with the methods init(n_in, n_out, rng) and __call__(w, h), "
+            f"but it is {part!r}."
+        )
+    return part

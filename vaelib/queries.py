@@ -1,65 +1,153 @@
-"""Run the encoder or decoder on NumPy, so that nobody waits for a compiler to see an answer."""
+"""From a model's graphs to numbers: build each graph once, and run it on arrays in blocks."""
 
 import functools
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from .datasets.scaling import Scaling, blocks
-from .engine import T, Tensor, function, symbol
-from .layers import sigmoid
-from .networks import Networks, Weights
+from .distributions import draw
+from .engine import Tensor, function, inputs_of, symbol
+from .noise import Noise
+from .objectives import Parts
+from .parts import Weights
+
+if TYPE_CHECKING:
+    from .model import VAE
+
+Built = TypeVar("Built")
+DRAWS = 200  # For the mean and sd of a distribution that states neither.
+
+
+class Form(NamedTuple):
+    """All that a model's graphs depend on. Sizes are not among it."""
+
+    parts: Parts
+    ranks: tuple[tuple[str, int], ...]  # Each weight's name and number of axes.
+    conditional: bool
+    dtype: str
+
+    def symbols(self) -> tuple[Weights, Tensor, Noise]:
+        """Graph inputs for the weights, for the given rows if there are any, and for noise."""
+        w = {name: symbol(name, rank, self.dtype) for name, rank in self.ranks}
+        return w, self.rows("given") if self.conditional else None, Noise(self.dtype)
+
+    def rows(self, name: str) -> Tensor:
+        return symbol(name, 2, self.dtype)
+
+
+def once_a_form(build: Callable[..., Built]) -> Callable[..., Built]:
+    """Keep what `build(form, ...)` made, if no part of the form can change.
+
+    That means frozen dataclasses. Any other part may have been edited, so it is called anew.
+    """
+    kept = functools.lru_cache(256)(build)
+
+    def lookup(form: Form, *options: Any) -> Built:
+        kinds = [vars(type(part)).get("__dataclass_params__") for part in vars(form.parts).values()]
+        try:
+            frozen = all(kind and kind.frozen for kind in kinds) and hash(form) is not None
+        except TypeError:  # A field holds an array or a list.
+            frozen = False
+        return (kept if frozen else build)(form, *options)
+
+    return lookup
+
+
+def needed(outputs: list[Tensor], *symbols: Tensor) -> dict[str, Tensor]:
+    """Those of the symbols that `outputs` depend on, by name."""
+    roots = set(inputs_of(outputs))
+    return {variable.name: variable for variable in symbols if variable in roots}
+
+
+class Answer:
+    """Expressions as a function of arrays by name. It draws its own noise."""
+
+    def __init__(self, outputs: list[Tensor], symbols: list[Tensor], noise: Noise) -> None:
+        self.draws, self.dtype = noise.draws, noise.dtype
+        symbols = [*symbols, *(d.symbol for d in noise.draws.values())]
+        self.outputs = self._compile(outputs, symbols)
+        self.arguments = {
+            argument: self._compile([argument], symbols)
+            for d in noise.draws.values()
+            for argument in d.arguments
+            if hasattr(argument, "owner")
+        }
+
+    def _compile(self, outputs: list[Tensor], symbols: list[Tensor]) -> Callable:
+        inputs = needed(outputs, *symbols)
+        compute = function([*inputs.values()], outputs)
+        return lambda values: compute(*(values[name] for name in inputs))
+
+    def __call__(self, values: dict, sizes: Mapping[str, int], rows: int, rng: Any) -> list:
+        def value(argument: Any) -> Any:
+            return self.arguments[argument](values)[0] if hasattr(argument, "owner") else argument
+
+        for name, d in self.draws.items():
+            if name not in values:
+                known = d._replace(arguments=tuple(map(value, d.arguments)))
+                values = values | {name: known.fill(sizes, rng, rows, self.dtype)}
+        return self.outputs(values)
 
 
 def ask(
-    question: str,
-    networks: Networks,
-    weights: Weights,
-    rows: np.ndarray,
-    units: Scaling | None = None,
+    vae: "VAE",
+    answer: Any,
+    rows: Mapping[str, np.ndarray],
+    *,
+    width: int | None = None,
     rng: Any = None,
+    dtype: Any = None,
+    units: Scaling | None = None,
 ) -> list[np.ndarray]:
-    """The "posterior" of data rows; or for codes, the "observation", its "mean" or a "sample".
-
-    A posterior or an observation is a mean and a standard deviation. The decoder's are in `units`.
-    """
-    dtype = weights["log_floor"].dtype
-    names, answer = _function(question, networks, dtype.name)
-    values = [weights[name] for name in names]
-    chances = networks.likelihood == "bernoulli" and question != "posterior"
-    width = len(weights["encoder.mu.b" if question == "posterior" else "log_floor"])
-    count = 2 if question in ("posterior", "observation") else 1
-    # An offset or a unit may need float64. Chances have neither, and images are large.
-    results = [np.empty((len(rows), width), dtype if chances else float) for _ in range(count)]
+    """Run `answer` on the arrays in `rows`. Its results get this width and dtype, and `units`."""
+    weights, count, results = vae.weights, len(next(iter(rows.values()))), []
     # Small blocks stay in cache, but a wide layer's product needs a few hundred rows to be quick.
-    widest = max(max(value.shape, default=1) for value in values)
-    for part in blocks(len(rows), min(widest, 128), 2**16):
-        noise = []
-        if question == "sample":
-            draw = rng.random if chances else rng.standard_normal
-            noise = [draw((part.stop - part.start, width), dtype)]
-        pieces = answer(rows[part].astype(dtype, copy=False), *noise, *values)
+    for part in blocks(count, min(vae.widest, 128), 2**16):
+        some = {name: x[part].astype(answer.dtype, copy=False) for name, x in rows.items()}
+        pieces = answer(weights | some, vae.sizes, part.stop - part.start, rng)
+        if not part.start:
+            shapes = [(width,) if width else piece.shape[1:] for piece in pieces]
+            results = [np.empty((count, *shape), dtype or answer.dtype) for shape in shapes]
         for result, piece in zip(results, pieces, strict=True):
             result[part] = piece
-        if units and question != "posterior" and not chances:
+        if units:
             units.to_user(*(result[part] for result in results))
     return results
 
 
-@functools.cache
-def _function(question: str, networks: Networks, dtype: str) -> tuple[list[str], Callable]:
-    w, rows, noise = networks.symbols(dtype), symbol("rows", 2, dtype), symbol("noise", 2, dtype)
-    mean, sd = _mean_and_sd(networks, w, rows, question == "posterior")
-    if question == "sample":
-        draw = noise < mean if networks.likelihood == "bernoulli" else mean + sd * noise
-        return list(w), function([rows, noise, *w.values()], [draw])
-    return list(w), function([rows, *w.values()], [mean] if question == "mean" else [mean, sd])
+def moments(vae: "VAE", rows: Mapping[str, np.ndarray], count: int, **options: Any) -> list:
+    """The mean, and with a count of 2 the sd, of q(z|x) for "x" or of p(x|z) for "z"."""
+    about = "x" if "x" in rows else "z"
+    if answer := statistics(vae.form, about, ("mean", "sd")[:count]):
+        return ask(vae, answer, rows, **options)
+    answer, rng = statistics(vae.form, about, ("sample",)), np.random.default_rng(0)
+    first = ask(vae, answer, rows, rng=rng, **options)[0]
+    total, squares = np.zeros((2, *first.shape))
+    for _ in range(DRAWS):
+        change = ask(vae, answer, rows, rng=rng, **options)[0] - first
+        total, squares = total + change / DRAWS, squares + change**2 / DRAWS
+    found = [first + total, np.sqrt(np.maximum(squares - total**2, 0))][:count]
+    # What it does state stays exact.
+    return moments(vae, rows, 1, **options) + found[1:] if count == 2 else found
 
 
-def _mean_and_sd(networks: Networks, w: Weights, rows: Tensor, encoder: bool) -> list[Tensor]:
-    if not encoder and networks.likelihood == "bernoulli":
-        p = sigmoid(*networks.observation(w, rows))
-        return [p, T.sqrt(p * (1 - p))]
-    mu, log_var = (networks.posterior if encoder else networks.observation)(w, rows)
-    return [mu, T.exp(0.5 * log_var)]
+@once_a_form
+def statistics(form: Form, about: str, methods: tuple[str, ...]) -> Answer | None:
+    """These methods of q(z|x) for "x", of p(x|z) for "z", or of the "prior", if it has them."""
+    (w, given, noise), rows = form.symbols(), form.rows(about)
+    d: Any
+    if about == "x":
+        d = form.parts.q(w, rows, given)
+    elif about == "z":
+        d, noise = form.parts.p_x(w, rows, given), noise.of("features")
+    else:
+        d = form.parts.p_z(w, given)
+    if methods == ("sample",):
+        outputs = [d.sample(noise) if hasattr(d, "sample") else draw(d, noise)[0]]
+    elif all(callable(getattr(d, method, None)) for method in methods):
+        outputs = [getattr(d, method)() for method in methods]
+    else:
+        return None
+    return Answer(outputs, [rows, given, *w.values()], noise)

@@ -1,5 +1,6 @@
 """Save and load a model: one zip file of JSON and NumPy arrays. See docs/saved-models.md."""
 
+import contextlib
 import json
 import math
 import os
@@ -7,19 +8,23 @@ import tokenize
 import zipfile
 import zlib
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from .datasets import checks
 from .datasets.files import replacing
 from .datasets.scaling import Scaling
-from .model import VAE, Progress
+from .model import VAE, TrainingState
+from .objectives import PREFIXES
 from .optimizers import OPTIMIZERS
+from .parts import SHIPPED, Part
 
-FORMAT, VERSION = "vaelib-model", 1
+FORMAT, VERSION = "vaelib-model", 2
 MAX_BYTES = 2_500_000_000  # Room for the largest model that VAE allows, with Adam's memory.
 MAX_HEADER_BYTES = 20_000_000
-SCALING = ("centre", "spread", "log_floor")
+SIZES = ("n_features", "n_latent", "hidden", "n_given", "scale", "variance_floor", "dtype")
+UNITS = ("centre", "spread", "log_floor", "change")
 
 
 def save(vae: VAE, path: str | os.PathLike) -> None:
@@ -30,22 +35,15 @@ def save(vae: VAE, path: str | os.PathLike) -> None:
     header = {
         "format": FORMAT,
         "version": VERSION,
-        "model": {
-            "n_features": vae.n_features,
-            "n_latent": vae.n_latent,
-            "hidden": vae.hidden,
-            "activation": vae.networks.activations,
-            "likelihood": vae.networks.likelihood,
-            "variance": vae.networks.variance,
-            "scale": vae.scale,
-            "variance_floor": vae.variance_floor,
-            "initial_log_var": vae.initial_log_var,
-            "dtype": vae.dtype,
-        },
+        "model": {key: getattr(vae, key) for key in SIZES},
+        "parts": {role: _described(part) for role, part in vars(vae.networks).items()},
         "columns": vae.columns,
+        "given_columns": vae.given_columns,
+        "untouched": vae.fingerprint() == vae.first_weights,
         "progress": {key: getattr(progress, key) for key in ("epochs", "optimizer", "steps")},
     }
-    arrays = vae.params | progress.memory | vars(vae.scaling)
+    arrays = vae.params | progress.memory | {k: getattr(vae.scaling, k) for k in UNITS}
+    arrays |= {f"given:{key}": getattr(vae.given_scaling, key) for key in UNITS}
     with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
         archive.writestr(zipfile.ZipInfo("model.json"), json.dumps(header, indent=1))
         for name, (shape, dtype) in _layout(vae).items():
@@ -54,8 +52,13 @@ def save(vae: VAE, path: str | os.PathLike) -> None:
                 np.lib.format.write_array(member, array, (1, 0), allow_pickle=False)
 
 
-def load(path: str | os.PathLike) -> VAE:
-    """Read a model that `save` wrote, on either engine. Nothing in the file is executed."""
+def load(path: str | os.PathLike, **parts: Part) -> VAE:
+    """Read a model that `save` wrote, on either engine. Nothing in the file is executed.
+
+    So a file holds no code of yours. Pass such parts again: `load(path, likelihood=Poisson())`.
+    """
+    if unknown := parts.keys() - PREFIXES.keys():
+        raise TypeError(f"load takes the parts {', '.join(PREFIXES)}, and no {unknown.pop()!r}.")
     path = Path(path).expanduser()
     with path.open("rb") as file:
         try:
@@ -66,17 +69,18 @@ def load(path: str | os.PathLike) -> VAE:
             if file.read(2) != b"PK":
                 raise ValueError("it is not a model saved by vaelib" if size else "it is empty")
             with zipfile.ZipFile(file) as archive:
-                return _read(archive)
+                return _read(archive, parts)
         except ValueError as error:
             raise ValueError(f"Cannot load {path}: {str(error).rstrip('.')}.") from None
         except (
             zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, RuntimeError, OSError,
+            AttributeError,
             SyntaxError, tokenize.TokenError,  # From NumPy, on a damaged array header.
         ) as error:  # fmt: skip
             raise ValueError(f"Cannot load {path}: it is cut short or damaged ({error}).") from None
 
 
-def _read(archive: zipfile.ZipFile) -> VAE:
+def _read(archive: zipfile.ZipFile, own: dict[str, Part]) -> VAE:
     header = None
     if "model.json" in archive.namelist():
         if archive.getinfo("model.json").file_size > MAX_HEADER_BYTES:
@@ -90,23 +94,80 @@ def _read(archive: zipfile.ZipFile) -> VAE:
             f"{VERSION} that this vaelib reads. Update vaelib"
         )
 
-    vae, progress = VAE(**header["model"]), header["progress"]
-    vae.progress = Progress(
+    vae, progress = _model(header, own), header["progress"]
+    vae.progress = TrainingState(
         checks.whole("its epochs", progress["epochs"], 0),
         checks.choice("its optimizer", progress["optimizer"], OPTIMIZERS),
         checks.whole("its steps", progress["steps"], 0),
     )
-    if header["columns"] is not None:
-        vae.columns = tuple(map(str, header["columns"]))
-        if len(vae.columns) != vae.n_features:
-            raise ValueError(f"it names {len(vae.columns)} columns of {vae.n_features}")
-    arrays = {name: _array(archive, name, *form) for name, form in _layout(vae).items()}
+    vae.columns = _names(header["columns"], vae.n_features)
+    vae.given_columns = _names(header.get("given_columns"), vae.n_given)
+    layout = _layout(vae)
+    arrays = {}
+    if header["version"] == 1:  # It gave a constant column a density like any other.
+        arrays["change"] = np.zeros(layout.pop("change")[0])
+    arrays |= {name: _array(archive, name, *form) for name, form in layout.items()}
     vae.params = {name: arrays.pop(name) for name in vae.params}
-    vae.scaling = Scaling(*(arrays.pop(name) for name in SCALING))
+    vae.first_weights = vae.fingerprint() if header.get("untouched") else None
+    vae.scaling = _units(arrays, "")
+    if vae.n_given:
+        vae.given_scaling = _units(arrays, "given:")
     vae.progress.memory = arrays
-    if (vae.scaling.spread <= 0).any():
-        raise ValueError("it is damaged: a column's spread is not positive")
     return vae
+
+
+def _described(part: Part) -> dict[str, Any]:
+    """A part's class, and those of its attributes that are plain numbers and text."""
+    settings = {}
+    for key, value in getattr(part, "__dict__", {}).items():
+        with contextlib.suppress(TypeError):
+            settings[key] = json.loads(json.dumps(value, default=np.generic.item))
+    return {
+        "class": type(part).__name__,
+        "own": type(part) not in SHIPPED.values(),
+        "settings": settings,
+    }
+
+
+def _model(header: dict, own: dict[str, Part]) -> VAE:
+    """A new model with the file's structure. Version 1 states its parts by VAE's keywords."""
+    described = header["parts"] if header["version"] > 1 else {}
+    wanted = {role: described[role] for role in PREFIXES if described and described[role]["own"]}
+    if extra := own.keys() - wanted.keys():
+        raise ValueError(f"its {extra.pop()} is the library's, so pass none")
+    if missing := [role for role in wanted if role not in own]:
+        calls = ", ".join(f"{role}={_call(wanted[role])}" for role in missing)
+        raise ValueError(
+            f"it has parts that are not the library's. Define them, and pass them: "
+            f"load(path, {calls})"
+        )
+    shipped = {
+        role: SHIPPED[part["class"]](**part["settings"])
+        for role, part in described.items()
+        if role not in wanted
+    }
+    vae = VAE(**header["model"], **shipped, **own)
+    for role, saved in wanted.items():
+        if (passed := _described(own[role])) != saved:
+            raise ValueError(f"its {role} was {_call(saved)}, but this one is {_call(passed)}")
+    return vae
+
+
+def _call(part: dict[str, Any]) -> str:
+    return f"{part['class']}({', '.join(f'{k}={v!r}' for k, v in dict(part['settings']).items())})"
+
+
+def _names(names: Any, count: int) -> tuple[str, ...] | None:
+    if names is not None and len(names) != count:
+        raise ValueError(f"it names {len(names)} columns of {count}")
+    return None if names is None else tuple(map(str, names))
+
+
+def _units(arrays: dict[str, np.ndarray], prefix: str) -> Scaling:
+    units = Scaling(*(arrays.pop(prefix + key) for key in UNITS))
+    if (units.spread <= 0).any() or (abs(units.change - 0.25) > 0.25).any():
+        raise ValueError("it is damaged: a column's units are impossible")
+    return units
 
 
 def _layout(vae: VAE) -> dict[str, tuple[tuple, str]]:
@@ -114,7 +175,9 @@ def _layout(vae: VAE) -> dict[str, tuple[tuple, str]]:
     slots = OPTIMIZERS[vae.progress.optimizer].memory if vae.progress.steps else ()
     prefixes = ["", *(f"{slot}:" for slot in slots)]
     layout = {p + name: (shape, vae.dtype) for p in prefixes for name, shape in vae.shapes.items()}
-    return layout | dict.fromkeys(SCALING, ((vae.n_features,), "float64"))
+    if vae.n_given:
+        layout |= {f"given:{key}": ((vae.n_given,), "float64") for key in UNITS}
+    return layout | dict.fromkeys(UNITS, ((vae.n_features,), "float64"))
 
 
 def _member(name: str) -> str:

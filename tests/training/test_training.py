@@ -49,7 +49,7 @@ def test_an_epoch_counts_every_row_once(batch_size):
 
 def test_each_epoch_has_a_new_order():
     feeder = Run(VAE(2, 1), X, starts=1)._feeder
-    first, second = feeder.deal(range(2), 2, 0.1, 1).feeds["x"].reshape(2, -1)
+    first, second = next(feeder.deal(range(2), lambda steps: {})).rows["x"].reshape(2, -1)
     assert sorted(first) == sorted(second) == list(range(len(X)))
     assert np.mean(first == second) < 0.05
 

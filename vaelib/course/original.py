@@ -8,8 +8,9 @@ from .. import datasets
 from ..datasets import checks
 from ..datasets.scaling import blocks
 from ..engine import make_loop
-from ..model import VAE, Progress
-from ..training.old_step import empty_memory, steady_feeds, training_step
+from ..model import VAE, TrainingState
+from ..training.fit_step import Recipe, fit_step
+from ..training.step import empty_memory, steady_feeds
 
 
 @dataclass(frozen=True)
@@ -32,18 +33,18 @@ def replay(epochs: int = 5000, *, weight_decay: float = 0.0) -> Replay:
     vae.params = vae.new_params(np.random.RandomState(1234))
     memory = empty_memory(vae.params, "adagrad")
 
-    loop = make_loop(training_step(vae.networks, "adagrad", vae.dtype), {"x": x})
+    loop = make_loop(fit_step(vae.form, Recipe("adagrad", decay_all=True)).step, {"x": x})
     held, noise, costs = vae.weights | memory, np.random.RandomState(232), []
     for some in blocks(epochs, len(x)):
         t = np.arange(some.start, some.stop) + 1
-        feeds = steady_feeds(t, rate=0.1, decay=decay)
+        feeds = steady_feeds(t, rate=0.1, decay=decay) | {"beta": np.ones(len(t))}
         feeds["x"] = np.tile(np.arange(len(x)), len(t))
         feeds["eps"] = noise.uniform(size=(len(t) * len(x), 1))  # It should have been Gaussian.
         updated, (reconstruction, kl), _ = loop.run(held, feeds, np.full(len(t), len(x)))
         held |= updated
         costs.append(kl - reconstruction)
     vae.params = {name: held[name] for name in vae.params}
-    vae.progress = Progress(epochs, "adagrad", epochs, {name: held[name] for name in memory})
+    vae.progress = TrainingState(epochs, "adagrad", epochs, {name: held[name] for name in memory})
 
     mu, sd = vae.encode(x)
     projected = vae.decode(mu + sd * np.random.RandomState(2234).uniform(size=mu.shape))

@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+MAX_SPARSE_CELLS = 250_000_000
+
 
 def whole(name: str, value: Any, least: int = 1) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
@@ -37,18 +39,30 @@ def column_names(x: Any) -> tuple[str, ...] | None:
     return tuple(map(str, x.columns)) if hasattr(x, "columns") else None
 
 
-def rows(
-    name: str,
-    x: Any,
-    width: int,
-    columns: tuple[str, ...] | None = None,
-    *,
-    bernoulli: bool = False,
-) -> np.ndarray:
-    """`x` as a finite float matrix. A DataFrame's columns are matched to `columns` by name."""
+def row_name(x: Any, position: int) -> str:
+    """How a message names a row: by its label in a table's index, or else by its position."""
+    if not hasattr(x, "iloc"):
+        return f"row {position}"
+    label = x.index[position : position + 1].tolist()[0]
+    return f"{'line' if x.index.name == 'line' else 'row'} {label!r}"
+
+
+def column_order(name: str, x: Any, width: int, columns: tuple[str, ...] | None) -> list | None:
+    """Where each of `columns` is in a table, or in one of its rows; None if nothing has to move."""
     names = column_names(x)
-    if np.shape(getattr(x, "index", ())) == (width,) and x.ndim == 1 and width > 1:
-        names = None if x.index.dtype.kind == "i" else tuple(map(str, x.index))  # A table's row.
+    if hasattr(x, "iloc") and x.shape == (width,) and width > 1:
+        names = tuple(map(str, x.index))
+        if x.index.dtype.kind == "i" and set(names) != set(columns or ()):
+            return None  # These labels only count the values.
+    if not names or not columns or names == columns:
+        return None
+    if sorted(names) != sorted(columns) or len(set(names)) < width:
+        raise ValueError(f"The model knows the columns {columns}, but {name} has {names}.")
+    return [names.index(column) for column in columns]
+
+
+def rows(name: str, x: Any, width: int, columns: tuple[str, ...] | None = None) -> np.ndarray:
+    """`x` as a finite float matrix. A DataFrame's columns are matched to `columns` by name."""
     array = numbers(name, x)
     if array.size == 0 and array.shape[:1] == (0,):
         raise ValueError(f"{name} has no rows.")
@@ -59,28 +73,46 @@ def rows(
             f"{name} has the wrong width: the model takes rows of {width} columns, "
             f"but {name} has shape {array.shape}."
         )
-    if names and columns and names != columns:
-        if sorted(names) != sorted(columns) or len(set(names)) < width:
-            raise ValueError(f"The model knows the columns {columns}, but {name} has {names}.")
-        array, names = array[:, [names.index(column) for column in columns]], columns
-    low, high = array.min(), array.max()
-    if not (np.isfinite(low) and np.isfinite(high)):
-        bad = np.argwhere(~np.isfinite(array))
-        row, column = bad[0]
+    if order := column_order(name, x, width, columns):
+        array = array[:, order]
+    if not (np.isfinite(array.min()) and np.isfinite(array.max())):
+        bad, names = np.argwhere(~np.isfinite(array)), columns or column_names(x) or range(width)
+        place = row_name(x if np.ndim(x) == 2 or width == 1 else array, bad[0, 0])
         raise ValueError(
             f"{name} has NaN (missing) or infinite values in {len(set(bad[:, 0]))} of its rows, "
-            f"first in row {row}, column {names[column] if names else column}. "
-            "Drop those rows or fill them in."
-        )
-    if bernoulli and not 0 <= low <= high <= 1:
-        raise ValueError(
-            f"Bernoulli data must lie in [0, 1], but {name} runs from {low:g} to {high:g}. "
-            "For images, divide by 255."
+            f"first in {place}, column {names[bad[0, 1]]}. Drop those rows or fill them in."
         )
     return array
 
 
+def given(x: Any, width: int, count: int, columns: tuple[str, ...] | None) -> np.ndarray | None:
+    """What a conditional model is given with `count` rows: as many, or one for them all."""
+    if x is None and width:
+        raise ValueError(f"This model is conditional: pass given=, with rows of {width} columns.")
+    if x is None:
+        return None
+    if not width:
+        raise ValueError("This model takes no given=. Make one with VAE(..., n_given=columns).")
+    if np.ndim(x) < 2 and width > 1 and np.size(x) != width:
+        raise ValueError(
+            f"given must have rows of {width} columns, but its shape is {np.shape(x)}. "
+            f"For class numbers, pass np.eye({width})[labels]."
+        )
+    array = rows("given", x, width, columns)
+    if len(array) not in (1, count):
+        raise ValueError(f"given must have {count} rows, or one for all, but it has {len(array)}.")
+    return array
+
+
 def numbers(name: str, x: Any) -> np.ndarray:
+    """`x` as an array of floats, of any shape."""
+    if hasattr(x, "toarray"):
+        if math.prod(x.shape) > MAX_SPARSE_CELLS:
+            raise ValueError(
+                f"{name} is a sparse matrix of shape {x.shape}. The model works on full rows, and "
+                f"the limit for filling those in is {MAX_SPARSE_CELLS:,} cells."
+            )
+        x = x.toarray()
     if hasattr(x, "columns"):
         others = [str(label) for label, dtype in x.dtypes.items() if dtype.kind not in "biuf"]
         if others and len(x):

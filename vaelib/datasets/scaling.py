@@ -1,8 +1,12 @@
 """Between the user's units and the model's, in which every column has a spread near one."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
+
+from . import checks
 
 NO_FLOOR = -1000.0  # A log-variance whose variance is exactly zero, even in float64.
 FARTHEST = 1e15  # In spreads. Much further, and its square would overflow float32.
@@ -10,15 +14,30 @@ FARTHEST = 1e15  # In spreads. Much further, and its square would overflow float
 
 @dataclass(frozen=True)
 class Scaling:
-    """x = centre + spread * (the model's x). The decoder's variance is at least exp(log_floor)."""
+    """x = centre + spread * (the model's x). The decoder's variance is at least exp(log_floor).
+
+    A column that was constant in training is no business of the networks'. It is an event: it
+    holds its centre, or with the probability in `change` it does not. That is 0 for the others.
+    """
 
     centre: np.ndarray
     spread: np.ndarray
     log_floor: np.ndarray
+    change: np.ndarray
 
     @classmethod
     def none(cls, width: int) -> "Scaling":
-        return cls(np.zeros(width), np.ones(width), np.full(width, NO_FLOOR))
+        return cls(np.zeros(width), np.ones(width), np.full(width, NO_FLOOR), np.zeros(width))
+
+    @classmethod
+    def of_given(cls, x: np.ndarray) -> "Scaling":
+        """For what a conditional model is given. Flags and shares stay as they are."""
+        units, (centre, sd) = cls.none(x.shape[1]), _moments(x)
+        top = x.max(axis=0)
+        other = (x.min(axis=0) < 0) | (top > 1) | ((top > 0) & (top < 0.1))
+        units.centre[other] = centre[other]
+        units.spread[other] = np.where(sd > 0, sd, abs(centre))[other]
+        return units
 
     @classmethod
     def measure(cls, x: np.ndarray, *, scale: bool, floor: bool, shared: bool) -> "Scaling":
@@ -27,7 +46,7 @@ class Scaling:
             return cls.none(x.shape[1])
         centre, sd = _moments(x)
         constant = sd == 0
-        # A constant has no unit. Make it thin, with a floor as wide: there is nothing to learn.
+        # A constant has no unit. Make it thin, with a floor as wide.
         spread = np.where(constant, 1e-6 * np.maximum(abs(centre), 1), sd)
         # Values recorded in steps of some size hide a rounding error with sd = step / sqrt(12).
         # No decoder may claim to know them better than that.
@@ -39,25 +58,49 @@ class Scaling:
         if not scale:
             centre, spread = np.zeros_like(sd), np.ones_like(sd)
         log_floor = 2 * np.log(least / spread) if floor else np.full_like(sd, NO_FLOOR)
-        return cls(centre, spread, log_floor)
+        # Laplace's rule of succession, for an event that has not happened in all these rows.
+        return cls(centre, spread, log_floor, (constant & scale) / (len(x) + 2))
+
+    @cached_property
+    def fixed(self) -> np.ndarray:
+        """The numbers of the constant columns."""
+        return np.flatnonzero(self.change)
+
+    def constants(self, dtype: str) -> dict[str, np.ndarray]:
+        """What the graph needs to know about the columns."""
+        varies = {"varies": (self.change == 0).astype(dtype)} if len(self.fixed) else {}
+        return {"log_floor": self.log_floor.astype(dtype), **varies}
 
     @property
     def log_volume(self) -> float:
         """Subtract this from a log-density in the model's units to get one in the user's."""
-        return float(np.log(self.spread).sum())
+        return float(np.where(self.change, -np.log1p(-self.change), np.log(self.spread)).sum())
 
-    def to_model(self, x: np.ndarray, dtype: str) -> np.ndarray:
-        if not self.centre.any() and (self.spread == 1).all():
+    def changed(self, x: np.ndarray) -> np.ndarray:
+        """For each row and constant column, whether it differs by more than float32's rounding."""
+        centre = self.centre[self.fixed]
+        return abs(x[:, self.fixed] - centre) > 1e-7 * abs(centre)
+
+    def correction(self, x: np.ndarray) -> np.ndarray:
+        """What to add to each row's log-density in the model's units, constant columns and all."""
+        change = self.change[self.fixed]
+        return self.changed(x) @ np.log(change / (1 - change)) - self.log_volume
+
+    def to_model(self, x: np.ndarray, dtype: str, table: Any = None) -> np.ndarray:
+        """`table` is what the user passed, for a message to name its rows."""
+        if not self.centre.any() and (self.spread == 1).all() and not len(self.fixed):
             return x.astype(dtype, copy=False)
         out = np.empty(x.shape, dtype)
         for part in blocks(*x.shape):
             scaled = x[part] - self.centre
             scaled /= self.spread
+            scaled[:, self.fixed] = 0
             if max(scaled.max(), -scaled.min()) > FARTHEST:
                 row, column = np.argwhere(abs(scaled) > FARTHEST)[0]
                 raise ValueError(
-                    f"The value {x[part][row, column]:g} in row {part.start + row}, column "
-                    f"{column} is too far from the model's data to compute with. "
+                    f"The value {x[part][row, column]:g} in "
+                    f"{checks.row_name(table, part.start + row)}, column {column} "
+                    "is too far from the model's data to compute with. "
                     "Does it stand for a missing value?"
                 )
             out[part] = scaled
@@ -69,6 +112,7 @@ class Scaling:
             mean[:, j] = mean[:, j] * self.spread[j] + self.centre[j]
             if sd is not None:
                 sd[:, j] *= self.spread[j]
+        mean[:, self.fixed] = self.centre[self.fixed]
 
 
 def blocks(n_rows: int, width: int, numbers: int = 2**18) -> list[slice]:

@@ -1,5 +1,5 @@
 from . import baselines as baselines
 from .diagnosis import diagnose as diagnose
+from .quadrature import exact_log_likelihood as exact_log_likelihood
 from .scores import elbo as elbo
-from .scores import exact_log_likelihood as exact_log_likelihood
 from .scores import log_likelihood as log_likelihood

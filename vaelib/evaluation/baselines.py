@@ -44,8 +44,13 @@ def ppca(train: ArrayLike, test: ArrayLike, n_latent: int, *, scale: bool = Fals
             "Remove columns that are constant or sums of others, and use more rows than columns."
         )
     along = (test - mean) / unit @ directions
-    log_density = -0.5 * (along**2 / variances + np.log(2 * np.pi * variances)).sum(axis=1)
+    log_density = (log_normal(along / np.sqrt(variances)) - 0.5 * np.log(variances)).sum(axis=1)
     return log_density - np.log(unit).sum()
+
+
+def log_normal(x: np.ndarray) -> np.ndarray:
+    """The standard normal's log-density at each of these numbers."""
+    return -0.5 * (x**2 + np.log(2 * np.pi))
 
 
 def _tables(train: ArrayLike, test: ArrayLike) -> tuple[np.ndarray, np.ndarray]:

@@ -10,7 +10,6 @@ import numpy as np
 from ..datasets import checks
 from ..datasets.scaling import Scaling
 from ..model import VAE
-from ..training import defaults
 from .symptoms import Symptoms, kurtosis, measure, strongest_link
 
 MIN_ROWS = 20
@@ -60,7 +59,7 @@ class Report:
         return "\n".join(parts)
 
 
-def diagnose(vae: VAE, x: Any) -> Report:
+def diagnose(vae: VAE, x: Any, *, given: Any = None) -> Report:
     """Examine `vae` on the rows of `x`, which are best the ones that it was trained on.
 
     Print the report, or ask `report.healthy` or `"posterior collapse" in report`. When one cause
@@ -72,7 +71,7 @@ def diagnose(vae: VAE, x: Any) -> Report:
     labels = vae.columns or checks.column_names(x) or range(vae.n_features)
     names = [f"column {label!r}" for label in labels]
     with np.errstate(all="ignore"):  # A broken model overflows, and that is a symptom too.
-        s = measure(vae, rows)
+        s = measure(vae, rows, given)
         if not vae.progress.epochs:
             return Report((_diverged(s) or _UNTRAINED,), (), s)
         fault = (
@@ -134,7 +133,7 @@ def _worse_than_no_code(s: Symptoms) -> Finding | None:
 def _units(vae: VAE, s: Symptoms, names: list[str]) -> Finding | None:
     seen = vae.scaling.to_model(s.rows, "float64")
     awkward = np.median(abs(seen), axis=0) > 10
-    if vae.likelihood == "gaussian" and not vae.scale:
+    if vae.continuous and not vae.scale:
         awkward |= (np.ptp(seen, axis=0) > 0) & (seen.std(axis=0) < 0.01)
     if not awkward.any():
         return None
@@ -176,10 +175,8 @@ def _posterior_collapse(vae: VAE, s: Symptoms, names: list[str]) -> Finding | No
 
 
 def _unbalanced(vae: VAE, s: Symptoms) -> Finding | None:
-    # The weight decay that a short table gets also widens the posteriors, as a larger beta would.
-    highest = 1.7 + 3 * defaults.weight_decay(vae, len(s.rows))
     # With little in the code both slopes are near zero, and their ratio means nothing.
-    if s.kl < 0.5 or 0.6 < s.beta < highest:
+    if s.kl < 0.5 or not (s.beta <= 0.6 or s.beta >= 1.7):
         return None
     effect, mean = (
         ("too much, so reconstructions lose detail", f"the {vae.n_features} columns multiplies")
@@ -196,7 +193,7 @@ def _unbalanced(vae: VAE, s: Symptoms) -> Finding | None:
 
 
 def _poor_optimum(vae: VAE, s: Symptoms, names: list[str]) -> Finding | None:
-    if vae.likelihood == "bernoulli":
+    if not vae.continuous:
         return None
     # A flat spread has a kurtosis of 1.8, and a sample's has a standard error of 1.15 / sqrt(n).
     # Misses in a column with few values come in humps whatever the model does.
@@ -215,10 +212,11 @@ def _poor_optimum(vae: VAE, s: Symptoms, names: list[str]) -> Finding | None:
 
 
 def _variance_collapse(vae: VAE, s: Symptoms, names: list[str]) -> Finding | None:
-    if vae.likelihood == "bernoulli":
+    if not vae.continuous:
         return None
     usual = Scaling.measure(s.rows, scale=False, floor=True, shared=False)
     too_sure = (s.noise < np.exp(usual.log_floor / 2) / 3) & _repeated(s.rows)
+    too_sure[:, vae.scaling.fixed] = False
     i = too_sure.mean(axis=0).argmax()
     if too_sure[:, i].mean() < 0.1:
         return None

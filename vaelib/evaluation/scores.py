@@ -1,121 +1,118 @@
-"""Score a model on rows of data. Each score is one value a row, in nats, in the data's units."""
+"""Score a model on rows of data. Each score is one value a row, in nats, in the data's units.
+
+A row's codes are decided by its own values and the seed, so its score is the same in any company.
+"""
 
 import functools
+import math
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from .. import queries
 from ..datasets import checks
 from ..datasets.scaling import blocks
-from ..distributions import gaussian_log_density, kl_from_prior, reparameterise
-from ..engine import Step, make_loop, symbol
+from ..engine import Step, Tensor, make_loop
 from ..model import VAE, Seed
-from ..networks import Networks
+from ..noise import Draw, Noise
+from ..queries import Answer, Form, ask, needed, once_a_form
+from .sharing import detached, log_sum_exp
 
 
-def elbo(vae: VAE, x: Any, *, samples: int = 32, seed: Seed = 0) -> np.ndarray:
+def elbo(vae: VAE, x: Any, *, given: Any = None, samples: int = 32, seed: Seed = 0) -> np.ndarray:
     """The bound E[log p(x|z)] - KL, with the expectation estimated from `samples` codes a row."""
-    rows = vae.prepare(x)
+    rows = vae.check(x)
     total = np.zeros(len(rows))
-    for part, terms in _draws(vae, rows, "elbo", samples, seed):
+    for part, terms in _draws(vae, rows, x, given, samples, seed, exact=True):
         total[part] += terms.sum(axis=0, dtype=np.float64)
-    return total / samples - vae.scaling.log_volume
+    return total / samples + vae.scaling.correction(rows)
 
 
-def log_likelihood(vae: VAE, x: Any, *, samples: int = 1000, seed: Seed = 0) -> np.ndarray:
+def log_likelihood(
+    vae: VAE, x: Any, *, given: Any = None, samples: int = 1000, seed: Seed = 0
+) -> np.ndarray:
     """log p(x) by importance sampling from the encoder (Burda, Grosse and Salakhutdinov, 2015).
 
     On average it is a lower bound, which rises to log p(x) as `samples` grows.
     """
-    rows = vae.prepare(x)
+    rows = vae.check(x, strict=True)
     total = np.full(len(rows), -np.inf)
-    for part, log_weights in _draws(vae, rows, "log_weight", samples, seed):
-        total[part] = np.logaddexp(total[part], _log_sum_exp(log_weights))
-    return total - np.log(samples) - vae.scaling.log_volume
-
-
-def exact_log_likelihood(vae: VAE, x: Any, *, points: int | None = None) -> np.ndarray:
-    """log p(x) by quadrature on `points` codes an axis, from -7 to 7. For one or two latents."""
-    if vae.n_latent > 2:
-        raise ValueError(f"Quadrature needs 1 or 2 latents, but this model has {vae.n_latent}.")
-    points = checks.whole("points", points or (4001, 301)[vae.n_latent - 1], 2)
-    axis, width = np.linspace(-7, 7, points, retstep=True)
-    z = np.stack(np.meshgrid(*[axis] * vae.n_latent), axis=-1).reshape(-1, vae.n_latent)
-    log_prior = np.sum(np.log(width / np.sqrt(2 * np.pi)) - z**2 / 2, axis=1)
-    rows = vae.scaling.to_model(vae.check(x), "float64")
-    total = np.full(len(rows), -np.inf)
-    for codes in blocks(len(z), vae.n_features, 2**20):
-        terms = _linear_form(vae, z[codes], log_prior[codes])
-        for part in blocks(len(rows), len(terms)):
-            features = np.column_stack([np.ones(len(rows[part])), rows[part], rows[part] ** 2])
-            log_joint = terms @ features[:, : terms.shape[1]].T
-            total[part] = np.logaddexp(total[part], _log_sum_exp(log_joint))
-    return total - vae.scaling.log_volume
-
-
-def _linear_form(vae: VAE, z: np.ndarray, log_prior: np.ndarray) -> np.ndarray:
-    """Each code's coefficients of 1, x and x² in log p(x, z), so one product scores all pairs."""
-    weights = {name: value.astype(np.float64) for name, value in vae.weights.items()}
-    mean, sd = queries.ask("observation", vae.networks, weights, z)
-    if vae.likelihood == "bernoulli":
-        on, off = np.log(np.maximum([mean, 1 - mean], 1e-17))
-        return np.column_stack([log_prior + off.sum(axis=1), on - off])
-    at_zero = -0.5 * np.sum(np.log(2 * np.pi * sd**2) + (mean / sd) ** 2, axis=1)
-    return np.column_stack([log_prior + at_zero, mean / sd**2, -0.5 / sd**2])
-
-
-def _log_sum_exp(values: np.ndarray) -> np.ndarray:
-    """Down the columns, in place. The clip spares exp its slow path for tiny results."""
-    top = values.max(axis=0)
-    values -= np.where(np.isfinite(top), top, 0)
-    np.exp(np.maximum(values, -80, out=values), out=values)
-    return top + np.log(values.sum(axis=0, dtype=np.float64))
+    for part, log_weights in _draws(vae, rows, x, given, samples, seed, exact=False):
+        total[part] = np.logaddexp(total[part], log_sum_exp(log_weights))
+    return total - np.log(samples) + vae.scaling.correction(rows)
 
 
 def _draws(
-    vae: VAE, rows: np.ndarray, term: str, samples: int, seed: Seed
+    vae: VAE, rows: np.ndarray, table: Any, given: Any, samples: int, seed: Seed, *, exact: bool
 ) -> Iterator[tuple[slice, np.ndarray]]:
-    """Blocks of rows, each with a (draws, rows) array of `term`, until all have `samples` draws."""
-    samples, rng = checks.whole("samples", samples), checks.generator(seed)
-    loop = make_loop(_scoring_step(vae.networks, term, vae.dtype), {})
-    weights = vae.weights
+    """Blocks of rows, each with a (draws, rows) array of the bound, until all have `samples`."""
+    samples, entropy = checks.whole("samples", samples), int(checks.generator(seed).integers(2**63))
+    data = vae.with_given(given, x=vae.scaling.to_model(rows, vae.dtype, table))
+    step, draws, encoder, names = _scorer(vae.form, exact)
+    # Each row reads its own stretch of one long ring of noise.
+    length = 2 ** math.ceil(math.log2(max(2 * samples, min(2**16, 2**20 // vae.n_latent))))
+    sizes = tuple(vae.sizes.items())
+    rings = {k: _ring(d._replace(symbol=k), sizes, length, entropy) for k, d in draws.items()}
+    loop, weights, starts = make_loop(step, rings), vae.weights, _hashes(data["x"])
     with np.errstate(over="ignore", divide="ignore"):
-        mu, sd = queries.ask("posterior", vae.networks, weights, rows)
-        log_var = 2 * np.log(sd)
+        data |= dict(zip(names, ask(vae, encoder, data), strict=True))
     # A step's values should stay in cache. A power of two would crowd them into one part of it.
-    size = 2000 if max(vae.n_features, vae.n_latent, *vae.hidden) <= 32 else 400
+    size = 2000 if vae.widest <= 32 else 400
     for part in blocks(len(rows), 1, size):
-        x = rows[part]
-        held = {"x": x, "mu": mu[part], "log_var": log_var[part]}
+        count = part.stop - part.start
         # A few rows would leave the vector registers empty, so repeat them within each step.
-        copies = min(size // len(x), samples)
-        held = weights | {name: np.tile(value, (copies, 1)) for name, value in held.items()}
-        steps, left = -(-samples // copies), samples
-        for some in blocks(steps, size * vae.n_latent, 2**20):
-            sizes = np.full(some.stop - some.start, copies * len(x))
-            eps = rng.standard_normal((sizes.sum(), vae.n_latent), np.float32)
-            values = loop.run(held, {"eps": eps}, sizes).outputs[0].reshape(-1, len(x))[:left]
-            left -= len(values)
+        copies = min(size // count, samples)
+        held = weights | {
+            k: np.tile(v[part], (copies, 1)) for k, v in data.items() if k in step.held
+        }
+        for some in blocks(-(-samples // copies), size, 2**18):
+            turns = np.arange(some.start * copies, some.stop * copies)
+            places = ((turns[:, None] + starts[part]) & (length - 1)).ravel()
+            batches = np.full(some.stop - some.start, copies * count)
+            values = loop.run(held, dict.fromkeys(rings, places), batches).outputs[0]
+            values = values.reshape(-1, count)[: samples - turns[0]]
             # A wild row can overflow. Minus infinity is still a true lower bound for it.
             values[~(values < np.inf)] = -np.inf
             yield part, values
 
 
-@functools.cache
-def _scoring_step(networks: Networks, term: str, dtype: str) -> Step:
-    """One draw for each row. The encoder's answer is the same for every draw: it is an input."""
-    w = {name: v for name, v in networks.symbols(dtype).items() if not name.startswith("encoder")}
-    x, mu, log_var, eps = (symbol(name, 2, dtype) for name in ("x", "mu", "log_var", "eps"))
-    z = reparameterise(mu, log_var, eps)
-    if term == "elbo":
-        penalty = kl_from_prior(mu, log_var)
-    else:  # log q(z|x) - log p(z). Writing q in terms of eps avoids the rounding in z - mu.
-        penalty = (
-            gaussian_log_density(eps, 0, 0)
-            - 0.5 * log_var.sum(axis=1)
-            - gaussian_log_density(z, 0, 0)
-        )
-    held = w | {"x": x, "mu": mu, "log_var": log_var}
-    return Step(dtype, held, {"eps": eps}, {}, [networks.log_density(w, x, z) - penalty])
+@functools.lru_cache(4)
+def _ring(draw: Draw, sizes: tuple, length: int, entropy: int) -> np.ndarray:
+    rng = np.random.default_rng([entropy, *draw.symbol.encode()])
+    noise = draw.fill(dict(sizes), rng, length)
+    if draw.method == "standard_normal":  # No row reads both halves, and their mean is zero.
+        noise[length // 2 :] = -noise[: length // 2]
+    return noise
+
+
+def _hashes(x: np.ndarray) -> np.ndarray:
+    """A whole number for each row, which looks random but depends on that row alone."""
+    bits = np.ascontiguousarray(x, np.float32).view(np.uint32)
+    factors = _factors(x.shape[1])
+    total = np.concatenate([(bits[p] ^ (bits[p] >> 16)) @ factors for p in blocks(*x.shape)])
+    return (((total ^ (total >> 15)) * np.uint32(0x9E3779B1)) >> 8).astype(np.int64)
+
+
+@functools.lru_cache(4)
+def _factors(width: int) -> np.ndarray:
+    return np.random.default_rng(0).integers(2**32, size=width, dtype=np.uint32) | 1
+
+
+class _Scorer(NamedTuple):
+    step: Step  # One draw for each row.
+    draws: dict[str, Draw]
+    encoder: Answer  # What is the same for every draw, and so is an input of the step.
+    names: list[str]
+
+
+@once_a_form
+def _scorer(form: Form, exact: bool) -> _Scorer:
+    (w, given, noise), x = form.symbols(), form.rows("x")
+    found: dict[Tensor, Tensor] = {}
+    q = detached(form.parts.q(w, x, given), x, found)
+    reconstruction, kl = form.parts.terms(w, x, q, noise, given, exact=exact)
+    bound, draws, symbols = [reconstruction - kl], noise.independent(), [x, given, *w.values()]
+    fed = {name: draw.symbol for name, draw in draws.items()}
+    step = Step(form.dtype, needed(bound, *symbols, *found), fed, {}, bound)
+    encoder = Answer([*found.values()], symbols, Noise(form.dtype))
+    return _Scorer(step, draws, encoder, [variable.name for variable in found])

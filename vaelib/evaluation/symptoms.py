@@ -1,15 +1,16 @@
 """The measurements that `diagnose` reads. None of them waits for a compiler."""
 
-import functools
-from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.special import chdtri, entr
 
-from ..engine import function, grad, symbol
+from ..datasets import checks
+from ..engine import grad
 from ..model import VAE
-from ..networks import Networks
+from ..queries import Answer, Form, once_a_form
+from .baselines import log_normal
 
 MAX_ROWS = 2000  # Longer tables are sampled, and shorter ones get more codes a row.
 ACTIVE = 0.01  # The usual threshold (Burda, Grosse and Salakhutdinov, 2015).
@@ -41,22 +42,33 @@ class Symptoms:
         return self.code_variance > ACTIVE
 
 
-def measure(vae: VAE, x: np.ndarray) -> Symptoms:
+def measure(vae: VAE, x: np.ndarray, given: Any = None) -> Symptoms:
     """Examine checked rows. The same model and rows always give the same answer."""
     rng = np.random.default_rng(0)
     limit = min(MAX_ROWS, max(2_000_000 // vae.n_features, 200))
-    rows = x[rng.choice(len(x), limit, replace=False)] if len(x) > limit else x
-    # Drawing eps and -eps for each row cancels most of the noise in the slopes.
-    repeated = np.tile(vae.prepare(rows), (2 * (limit // len(rows)), 1))
-    eps = rng.standard_normal((len(repeated) // 2, vae.n_latent)).astype(vae.dtype)
-    eps = np.vstack([eps, -eps])
-    reconstruction, kl, loses, saves = _terms(vae.networks, vae.dtype)(repeated, eps, vae.weights)
-    mu = vae.encode(rows)[0]
-    mean, sd = vae.observation(np.where(np.isfinite(mu), mu, 0))
+    chosen = rng.choice(len(x), limit, replace=False) if len(x) > limit else slice(None)
+    rows, given = x[chosen], checks.given(given, vae.n_given, len(x), vae.given_columns)
+    if given is not None and len(given) > 1:
+        given = given[chosen]
+    half = len(rows) * (limit // len(rows))
+    values = vae.with_given(given, x=vae.prepare(rows))
+    values = {name: np.tile(v, (2 * half // len(rows), 1)) for name, v in values.items()}
+    terms = _terms(vae.form)
+    for name, draw in terms.draws.items():
+        # Drawing eps and -eps for each row cancels most of the noise in the slopes.
+        if draw.method == "standard_normal":
+            eps = draw.fill(vae.sizes, rng, half, "float64").astype(vae.dtype)
+            values[name] = np.concatenate([eps, -eps])
+    reconstruction, kl, *slopes = terms(vae.weights | values, vae.sizes, 2 * half, rng)
+    loses, saves = slopes or np.full((2, 1), np.nan)
+    mu = vae.encode(rows, given=given)[0]
+    mean, sd = vae.observation(np.where(np.isfinite(mu), mu, 0), given=given)
     bounds = (reconstruction - kl).reshape(-1, len(rows)).mean(axis=0, dtype=float)
     return Symptoms(
         rows=rows,
-        reconstruction=float(reconstruction.mean(dtype=float) - vae.scaling.log_volume),
+        reconstruction=float(
+            reconstruction.mean(dtype=float) + vae.scaling.correction(rows).mean()
+        ),
         kl=float(kl.mean(dtype=float)),
         bound_error=float(bounds.std() / np.sqrt(len(rows))),
         baseline=_baseline(vae, rows),
@@ -69,30 +81,35 @@ def measure(vae: VAE, x: np.ndarray) -> Symptoms:
     )
 
 
-@functools.cache
-def _terms(networks: Networks, dtype: str) -> Callable:
+@once_a_form
+def _terms(form: Form) -> Answer:
     """Both terms of the bound for each row, and their slopes along each latent's log-variance."""
-    w, x, eps = networks.symbols(dtype), symbol("x", 2, dtype), symbol("eps", 2, dtype)
-    terms = networks.bound(w, x, eps)
-    slopes = [grad(term.mean(), w["encoder.log_var.b"]) for term in terms]
-    compute = function([x, eps, *w.values()], [*terms, *slopes])
-    return lambda x, eps, weights: compute(x, eps, *(weights[name] for name in w))
+    (w, given, noise), x = form.symbols(), form.rows("x")
+    terms = form.parts.bound(w, x, noise, given)
+    width = w.get("encoder.log_var.b")
+    slopes = [] if width is None else [grad(term.mean(), width) for term in terms]
+    return Answer([*terms, *slopes], [x, given, *w.values()], noise)
 
 
 def _baseline(vae: VAE, rows: np.ndarray) -> float:
-    if vae.likelihood == "bernoulli":
+    if vae.continuous and vae.scale:  # It remembers the mean and spread of its training rows.
+        x = vae.scaling.to_model(rows, "float64")[:, vae.scaling.change == 0]
+        return float(np.mean(log_normal(x).sum(axis=1) + vae.scaling.correction(rows)))
+    if vae.continuous:
+        sd = np.where(np.ptp(rows, axis=0) > 0, rows.std(axis=0), 1)
+        return float((log_normal((rows - rows.mean(axis=0)) / sd) - np.log(sd)).sum(axis=1).mean())
+    if rows.min() >= 0 and rows.max() <= 1:
         return float(-(entr(rows.mean(axis=0)) + entr(1 - rows.mean(axis=0))).sum())
-    # A scaled model remembers the mean and spread of its training rows.
-    mean, sd = vae.scaling.centre, vae.scaling.spread
-    if not vae.scale:
-        mean, sd = rows.mean(axis=0), np.where(np.ptp(rows, axis=0) > 0, rows.std(axis=0), 1)
-    return float(-0.5 * (((rows - mean) / sd) ** 2 + np.log(2 * np.pi * sd**2)).sum(axis=1).mean())
+    # Each value's share of its column, less what fitting those shares to these rows flatters.
+    shares = [np.unique(column, return_counts=True)[1] / len(rows) for column in rows.T]
+    return -float(sum(entr(p).sum() + (len(p) - 1) / len(rows) for p in shares))
 
 
 def _weight_growth(vae: VAE) -> float:
     new = vae.new_params(np.random.default_rng(0))
-    sizes = [np.median(abs(vae.params[n])) / abs(W).mean() for n, W in new.items() if W.ndim == 2]
-    return float(np.median(sizes))
+    layers = {name: W for name, W in new.items() if W.ndim > 1 and W.any()}
+    sizes = [np.median(abs(vae.params[name])) / abs(W).mean() for name, W in layers.items()]
+    return float(np.median(sizes or [1]))
 
 
 def kurtosis(values: np.ndarray) -> np.ndarray:

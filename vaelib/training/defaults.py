@@ -23,11 +23,13 @@ def weight_decay(vae: VAE, n_rows: int) -> float:
     """
     if not vae.hidden:
         return 0.0
-    precision = min(vae.n_features, 30) if vae.likelihood == "gaussian" else 1
+    precision = min(vae.n_features, 30) if vae.continuous else 1
     return precision * min(vae.n_weights / (10 * n_rows), 1) / n_rows
 
 
 def starts(vae: VAE, batch_size: int) -> int:
     """Several starts where a poor optimum is likely (few latents) and a trial is cheap."""
-    likely = vae.likelihood == "gaussian" and vae.hidden and vae.n_latent <= 2
+    if vae.fingerprint() != vae.first_weights:
+        return 1  # Someone has chosen the start.
+    likely = vae.continuous and vae.hidden and vae.n_latent <= 2
     return 8 if likely and batch_size * vae.n_weights <= 2_000_000 else 1

@@ -1,7 +1,7 @@
-"""Fit a model: repeat the training step, record how it goes, and stop if it diverges."""
+"""`fit`: train a VAE on its bound, from a good start, and keep the weights that deserve it."""
 
-import bisect
 import copy
+import functools
 import inspect
 import math
 from typing import Any
@@ -9,29 +9,32 @@ from typing import Any
 import numpy as np
 
 from ..datasets import checks
-from ..engine import Arrays, make_loop
-from ..model import VAE, Progress, Seed
-from ..optimizers import OPTIMIZERS
+from ..model import VAE, Seed, TrainingState
 from . import defaults
+from .fit_step import Recipe, fit_step
 from .history import History
-from .old_batches import Batches, Feeder
-from .old_step import empty_memory, training_step
-from .progress_bar import progress_bar
+from .sketch import can_sketch
 from .sketch import sketch as make_sketch
 from .starts import adapted, check_units, guesses
-from .trainer import DivergenceError
+from .trainer import Trainer
+from .validation import Validation
 
 TRIAL_STEPS = 1000
 SKETCH_HEAD_START = 0.1  # Nats by which a sketch leads a trial merely for having trained before.
+MAX_SAMPLES = 1000
 
 
 def fit(vae: VAE, x: Any, **settings: Any) -> History:
     """Train `vae` in place on the rows of `x`. A second call continues where the first ended.
 
+    given: for a conditional model, one row for each row of `x`.
+    validation: held-out rows, or (rows, given). The model ends with its best weights on them.
     epochs: passes over the data; by default, about 10,000 steps' worth.
     learning_rate: by default 0.01 for "adam" and 0.1 for "adagrad", less for wide networks.
     batch_size: rows a step. The last batch of an epoch takes the rows that are left.
     optimizer: "adam" or "adagrad".
+    samples: codes a row. More than one trains on the importance-weighted bound.
+    binarise: each value is the chance of a 1, and is drawn afresh whenever its row is used.
     beta, warmup: the KL term's weight, and the epochs over which it rises to that from zero.
     weight_decay: this times each weight is added to its gradient; by default it suits the data.
     schedule: the rate falls to zero along a "cosine", or stays "constant".
@@ -48,7 +51,7 @@ def fit(vae: VAE, x: Any, **settings: Any) -> History:
     return run.history
 
 
-class Run:
+class Run(Trainer):
     """`fit` in instalments, with the same result.
 
     Between calls of `advance`, a panel may change `epochs`, `learning_rate` and `beta`.
@@ -59,10 +62,14 @@ class Run:
         vae: VAE,
         x: Any,
         *,
+        given: Any = None,
+        validation: Any = None,
         epochs: int | None = None,
         learning_rate: float | None = None,
         batch_size: int = 100,
         optimizer: str = "adam",
+        samples: int = 1,
+        binarise: bool = False,
         beta: float = 1.0,
         warmup: float = 0,
         weight_decay: float | None = None,
@@ -76,147 +83,102 @@ class Run:
         if not isinstance(vae, VAE):
             raise TypeError(f"Call fit(vae, x): the first argument is a {type(vae).__name__}.")
         rows = vae.check(x)
-        batch_size = min(checks.whole("batch_size", batch_size), len(rows))
-        sizes = np.diff([*range(0, len(rows), batch_size), len(rows)])
-        optimizer = checks.choice("optimizer", optimizer, OPTIMIZERS)
-        if epochs is None:
-            epochs = defaults.epochs(len(sizes))
-        if learning_rate is None:
-            learning_rate = defaults.learning_rate(max(vae.hidden, default=1), optimizer)
         if weight_decay is None:
             weight_decay = defaults.weight_decay(vae, len(rows))
+        super().__init__(
+            len(rows), max(vae.hidden, default=1),
+            epochs=epochs, learning_rate=learning_rate, batch_size=batch_size, optimizer=optimizer,
+            weight_decay=weight_decay, schedule=schedule, seed=seed, device=device,
+            progress=progress,
+        )  # fmt: skip
+        self.beta, self.warmup = checks.amount("beta", beta), checks.amount("warmup", warmup)
+        recipe = _recipe(vae, rows, self.optimizer, samples, binarise)
         if starts is None:
-            starts = defaults.starts(vae, batch_size)
-        self.vae, self.epoch, self.epochs = vae, 0, checks.whole("epochs", epochs, 0)
-        self.learning_rate = checks.amount("learning_rate", learning_rate)
-        self.beta, starts = checks.amount("beta", beta), checks.whole("starts", starts)
-        if sketch is None:
-            sketch = 2 * epochs >= defaults.epochs(len(sizes))
+            starts = defaults.starts(vae, self.batch_size * recipe.samples)
+        starts = checks.whole("starts", starts)
 
         # Work on a copy until nothing can be refused any more.
         is_new = vae.progress.epochs == 0
-        ready = adapted(vae, rows, checks.column_names(x)) if is_new else copy.copy(vae)
-        if ready.progress.optimizer != optimizer or not ready.progress.steps:
-            memory = empty_memory(vae.params, optimizer)
-            ready.progress = Progress(vae.progress.epochs, optimizer, 0, memory)
-        # A later fit with the same seed must not meet the same noise again.
-        entropy = [int(checks.generator(seed).integers(2**63)), vae.progress.epochs]
-        self._feeder = Feeder(
-            sizes,
-            vae.n_latent,
-            first_step=ready.progress.steps + 1,
-            cosine=checks.choice("schedule", schedule, ("cosine", "constant")) == "cosine",
-            warmup=checks.amount("warmup", warmup),
-            weight_decay=checks.amount("weight_decay", weight_decay),
-            shuffler=np.random.default_rng([*entropy, 0]),
-            noise=np.random.default_rng([*entropy, 1]),
-        )
-        rows = ready.scaling.to_model(rows, vae.dtype)
-        check_units(ready, rows, is_new)
-        self._loop = make_loop(
-            training_step(vae.networks, optimizer, vae.dtype), {"x": rows}, device
-        )
-        self._held: Arrays = ready.weights | ready.progress.memory
-        self._epochs_before, self._show_progress = vae.progress.epochs, progress
-        self._record = [np.empty((3, 0))]
-        if is_new and starts > 1 and epochs:
-            options = [(params, 0.0) for params in guesses(ready, starts)]
-            if sketch and vae.n_latent == 1:
-                sketched = make_sketch(ready, rows, optimizer, learning_rate)
-                options.append((sketched, SKETCH_HEAD_START))
-            ready.params = self._best(options)
-            self._held = {**self._held, **ready.params}
+        self.vae = ready = adapted(vae, rows, x, given) if is_new else copy.copy(vae)
+        data = ready.with_given(given, x=ready.scaling.to_model(rows, vae.dtype, x))
+        check_units(ready, rows, data["x"], x)
+        self._validation = None if validation is None else Validation(ready, validation, recipe)
+        step, terms, draws = fit_step(ready.form, recipe)
+        noise = {name: functools.partial(draw.fill, vae.sizes) for name, draw in draws.items()}
+        self._begin(step, terms, ready.weights, ready.progress, data, noise)
+        if is_new and starts > 1 and self.epochs:
+            self._choose_start(data["x"], starts, sketch)
         vars(vae).update(vars(ready))
-
-    @property
-    def done(self) -> bool:
-        return self.epoch >= self.epochs
+        self.vae = vae
 
     @property
     def history(self) -> History:
-        reconstruction, kl, beta = np.concatenate(self._record, axis=1)
-        return History(self._epochs_before + 1 + np.arange(len(kl)), reconstruction, kl, beta)
+        epoch, terms = self._recorded()
+        for name in {"reconstruction", "iwae"} & terms.keys():
+            terms[name] = terms[name] - self.vae.scaling.log_volume
+        if self._validation:
+            terms["validation"] = self._validation.scores(len(epoch))
+        return History(epoch, **terms)
 
     def advance(self, epochs: int = 1) -> None:
         """Train for this many more epochs, or to the end. An interrupt keeps the finished ones."""
-        if self.vae.progress.epochs != self._epochs_before + self.epoch:
+        if self.vae.progress.epochs != self._before.epochs + self.epoch:
             raise ValueError("The model has been trained by other means since. Begin a new Run.")
-        last, sizes = min(self.epoch + epochs, self.epochs), self._feeder.sizes
-        # A block of epochs lasts a fraction of a second, so memory does not grow with them.
-        work = (int(sizes.sum()) + 30 * len(sizes)) * (self.vae.n_weights + 2000)
-        block = max(1, 1_000_000_000 // work)
-        with progress_bar(last - self.epoch, self._show_progress) as bar:
-            try:
-                while self.epoch < last:
-                    count = min(block, last - self.epoch)
-                    self._train(range(self.epoch, self.epoch + count))
-                    reconstruction, kl, _ = self._record[-1][:, -1]
-                    bar.set_postfix_str(f"bound {reconstruction - kl:.2f}", refresh=False)
-                    bar.update(count)
-            finally:
-                self._update_model()
+        super().advance(epochs)
 
     def _train(self, epochs: range) -> None:
-        batches = self._feeder.deal(epochs, self.epochs, self.learning_rate, self.beta)
-        result = self._try(self._held, batches)
-        # A step's cost comes before its update, so the very last update needs a look of its own.
-        ends = epochs.stop == self.epochs
-        if result is None or (ends and self._try(result[0], batches.first(1)) is None):
-            raise self._diverged(batches)
-        self._keep(batches, *result)
+        if not self._validation:
+            return super()._train(epochs)
+        for epoch in epochs:
+            super()._train(range(epoch, epoch + 1))
+            self._validation.judge(self._held)
 
-    def _try(self, held: Arrays, batches: Batches) -> tuple[Arrays, list[np.ndarray]] | None:
-        """The state after these steps and each step's two terms, or None if any is not finite."""
-        updated, terms, finite = self._loop.run(held, *batches)
-        return ({**held, **updated}, terms) if finite else None
+    def _publish(self, params: dict[str, np.ndarray], progress: TrainingState) -> None:
+        if self._validation and self._validation.best:
+            params, progress = self._state(self._validation.best)
+        self.vae.params, self.vae.progress = self.vae.params | params, progress
 
-    def _keep(self, batches: Batches, held: Arrays, terms: list[np.ndarray]) -> None:
-        sizes = self._feeder.sizes
-        epochs, left = divmod(len(batches.sizes), len(sizes))
-        values = np.array([*terms, batches.feeds["beta"]], np.float64)[:, : -left or None]
-        means = (values.reshape(3, epochs, len(sizes)) * sizes).sum(axis=2) / sizes.sum()
-        means[0] -= self.vae.scaling.log_volume
-        self._held, self._record, self.epoch = held, [*self._record, means], self.epoch + epochs
+    def _annealed(self, epoch: np.ndarray, horizon: int) -> dict[str, np.ndarray]:
+        share = np.minimum(epoch / self.warmup, 1) if self.warmup else np.ones(len(epoch))
+        return {"beta": self.beta * share}
 
-    def _diverged(self, batches: Batches) -> DivergenceError:
-        """Find the last weights that had a finite cost, and keep them."""
-        good = bisect.bisect(
-            range(1, len(batches.sizes) + 1),
-            False,
-            key=lambda steps: self._try(self._held, batches.first(steps)) is None,
-        )
-        if good > 1 and (result := self._try(self._held, batches.first(good - 1))):
-            self._keep(batches.first(good - 1), *result)
-        error = DivergenceError(
-            f"Training diverged in epoch {self.epoch + 1}: the numbers became infinite. "
-            "The model keeps its last finite weights. Try a new model with a learning rate "
-            f"below {self.learning_rate:g}{'' if self.vae.scale else ', or with scale=True'}."
-        )
-        error.history = self.history
-        return error
+    def _status(self, last: dict[str, float]) -> str:
+        bound = last.get("iwae", last["reconstruction"] - last["kl"])
+        return f"bound {bound - self.vae.scaling.log_volume:.2f}"
 
-    def _best(self, options: list[tuple[dict[str, np.ndarray], float]]) -> dict[str, np.ndarray]:
+    def _advice(self, at_once: bool) -> str:
+        scale = "" if self.vae.scale else ", or with scale=True"
+        return f"Try a new model with a learning rate below {self.learning_rate:g}{scale}."
+
+    def _choose_start(self, x: np.ndarray, starts: int, sketch: bool | None) -> None:
         """Try the run's own first steps from each start, so the best will repeat them exactly."""
-        epochs = math.ceil(TRIAL_STEPS / len(self._feeder.sizes))
-        settings = max(epochs, self.epochs), self.learning_rate, self.beta
-        batches = copy.deepcopy(self._feeder).deal(range(epochs), *settings).first(TRIAL_STEPS)
+        options = [(params, 0.0) for params in guesses(self.vae, starts)]
+        if sketch is None:
+            sketch = 2 * self.epochs >= defaults.epochs(len(self._sizes))
+        if sketch and can_sketch(self.vae):
+            sketched = make_sketch(self.vae, x, self.optimizer, self.learning_rate)
+            options.append((sketched, SKETCH_HEAD_START))
+        epochs = math.ceil(TRIAL_STEPS / len(self._sizes))
+        numbers = functools.partial(self._numbers, horizon=max(epochs, self.epochs))
+        batches = next(copy.deepcopy(self._feeder).deal(range(epochs), numbers)).first(TRIAL_STEPS)
 
         def score(params: dict[str, np.ndarray], head_start: float) -> float:
             result = self._try({**self._held, **params}, batches)
             if result is None:
                 return -math.inf
-            reconstruction, kl = (term[-TRIAL_STEPS // 5 :] for term in result[1])
+            reconstruction, kl = result[1][:2, -len(batches.sizes) // 5 :]
             return float(np.median(reconstruction - self.beta * kl)) - head_start
 
-        return max(options, key=lambda option: score(*option))[0]
+        self.vae.params = max(options, key=lambda option: score(*option))[0]
+        self._held = {**self._held, **self.vae.params}
 
-    def _update_model(self) -> None:
-        vae, old = self.vae, self.vae.progress
-        steps = self._feeder.first_step - 1 + self.epoch * len(self._feeder.sizes)
-        params = {name: np.array(self._held[name], order="C") for name in vae.params}
-        memory = {name: np.asarray(self._held[name]) for name in old.memory}
-        progress = Progress(self._epochs_before + self.epoch, old.optimizer, steps, memory)
-        vae.params, vae.progress = params, progress
+
+def _recipe(vae: VAE, rows: np.ndarray, optimizer: str, samples: int, binarise: bool) -> Recipe:
+    if checks.whole("samples", samples) > MAX_SAMPLES:
+        raise ValueError(f"Training takes at most {MAX_SAMPLES:,} samples a row, not {samples:,}.")
+    if binarise and (vae.continuous or rows.min() < 0 or rows.max() > 1):
+        raise ValueError("binarise=True is for likelihood='bernoulli', and values in [0, 1].")
+    return Recipe(optimizer, int(samples), bool(binarise))
 
 
 # Editors and `help` then list the settings, which are written once, on Run.

@@ -13,6 +13,8 @@ class History:
     reconstruction: np.ndarray  # E[log p(x|z)]
     kl: np.ndarray  # KL(q(z|x) || p(z))
     beta: np.ndarray  # The weight that training gave to the KL term.
+    iwae: np.ndarray | None = None  # With several `samples`, the importance-weighted bound.
+    validation: np.ndarray | None = None  # The bound on the validation rows, after the epoch.
 
     @property
     def elbo(self) -> np.ndarray:
@@ -25,9 +27,13 @@ class History:
     def __repr__(self) -> str:
         if not len(self):
             return "History(0 epochs)"
+        kept = ""
+        if self.validation is not None:
+            best = self.validation.argmax()
+            kept = f"; kept epoch {self.epoch[best]}, validation {self.validation[best]:.2f}"
         return (
             f"History({len(self)} epochs; last bound {self.elbo[-1]:.2f} nats"
-            f" = reconstruction {self.reconstruction[-1]:.2f} - KL {self.kl[-1]:.2f})"
+            f" = reconstruction {self.reconstruction[-1]:.2f} - KL {self.kl[-1]:.2f}{kept})"
         )
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..datasets import checks
 from ..engine import Tensor
-from ..model import Progress, Seed
+from ..model import Seed, TrainingState
 from . import losses
 from .history import LossHistory
 from .step import descent
@@ -66,7 +66,7 @@ class _Ending(NamedTuple):
 
     loss: Callable
     values: dict[str, np.ndarray]
-    progress: Progress
+    progress: TrainingState
 
 
 class _Descent(Trainer):
@@ -93,19 +93,19 @@ class _Descent(Trainer):
             {k: lambda rng, rows, f=f: losses.squeezed(f(rng, rows)) for k, f in draws.items()},
         )
 
-    def _earlier(self, values: dict[str, np.ndarray]) -> Progress:
+    def _earlier(self, values: dict[str, np.ndarray]) -> TrainingState:
         """The optimiser remembers an earlier call, unless the loss or a weight has changed."""
         ending = getattr(next(iter(self.params.values())).tag, "ending", None)
         same = ending and ending.loss == self.loss and ending.values.keys() == values.keys()
         if ending and same and all(np.array_equal(ending.values[k], values[k]) for k in values):
             return ending.progress
-        return Progress()
+        return TrainingState()
 
     @property
     def history(self) -> LossHistory:
         return LossHistory(*self._recorded())
 
-    def _publish(self, params: dict[str, np.ndarray], progress: Progress) -> None:
+    def _publish(self, params: dict[str, np.ndarray], progress: TrainingState) -> None:
         if len(self._record) == 1:
             return  # Nothing was trained, so nothing is rounded either.
         for name, param in self.params.items():

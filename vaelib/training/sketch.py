@@ -9,13 +9,20 @@ from statistics import NormalDist
 
 import numpy as np
 
-from ..distributions import gaussian_log_density
-from ..engine import Tensor, make_loop
+from ..distributions import per_row
+from ..engine import Step, make_loop
 from ..model import VAE
-from ..networks import Networks, Weights
-from .old_step import empty_memory, steady_feeds, training_step
+from ..parts import GaussianPosterior
+from ..queries import Form, once_a_form
+from .fit_step import model_descent
+from .step import empty_memory, steady_feeds
 
 ROWS, STEPS, BATCH = 500, 2000, 64
+
+
+def can_sketch(vae: VAE) -> bool:
+    gaussian = type(vae.networks.posterior) is GaussianPosterior
+    return gaussian and vae.n_latent == 1 and not vae.n_given
 
 
 def sketch(vae: VAE, x: np.ndarray, optimizer: str, rate: float) -> dict[str, np.ndarray]:
@@ -26,20 +33,23 @@ def sketch(vae: VAE, x: np.ndarray, optimizer: str, rate: float) -> dict[str, np
     codes = np.array([[NormalDist().inv_cdf((k + 0.5) / len(x))] for k in range(len(x))])
     picks = rng.integers(len(x), size=STEPS * BATCH)
     feeds = steady_feeds(np.arange(STEPS) + 1, rate * np.linspace(2, 0.2, STEPS))
-    loop = make_loop(training_step(vae.networks, optimizer, vae.dtype, _given_codes), {"x": x})
+    loop = make_loop(_teaching_step(vae.form, optimizer), {"x": x})
     # Both networks begin far from these targets, so they should begin unsure of them.
     unsure = {name: np.full_like(p, -1) for name, p in vae.params.items() if "log_var.b" in name}
     trained = loop.run(
         vae.weights | unsure | empty_memory(vae.params, optimizer),
-        feeds | {"x": picks, "eps": codes[picks]},
+        feeds | {"x": picks, "z": codes[picks]},
         np.full(STEPS, BATCH),
     ).updated
-    return {name: trained[name] for name in vae.params}
+    return {name: trained.get(name, param) for name, param in vae.params.items()}
 
 
-def _given_codes(networks: Networks, w: Weights, x: Tensor, z: Tensor) -> tuple[Tensor, Tensor]:
-    """In place of the bound's terms: how well each network predicts the other's input."""
-    return networks.log_density(w, x, z), -gaussian_log_density(z, *networks.posterior(w, x))
+@once_a_form
+def _teaching_step(form: Form, optimizer: str) -> Step:
+    """In place of the bound: how well each network predicts the other's input."""
+    (w, _, _), x, z = form.symbols(), form.rows("x"), form.rows("z")
+    score = form.parts.log_density(w, x, z) + per_row(form.parts.q(w, x).log_prob(z))
+    return model_descent(form, w, -score.mean(), [score.mean()], [x, z], optimizer)
 
 
 def order_along(x: np.ndarray) -> np.ndarray:

@@ -3,37 +3,55 @@
 import warnings
 import zlib
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
+from ..datasets import checks
 from ..datasets.scaling import Scaling
 from ..model import VAE
+from ..objectives import PREFIXES, view
+from ..parts import Dense, GaussianPosterior
 
 
-def adapted(vae: VAE, x: np.ndarray, columns: tuple[str, ...] | None) -> VAE:
-    """A copy of a new model that has taken its units and column names from its first data."""
-    vae = vae.copy()
-    vae.columns = vae.columns or columns
-    if vae.likelihood == "bernoulli":
-        # Begin by predicting each pixel's mean, unless someone has set these biases already.
-        if not vae.params["decoder.logits.b"].any():
-            p = (x.sum(axis=0, dtype=np.float64) + 0.5) / (len(x) + 1)
-            vae.params["decoder.logits.b"] = np.log(p / (1 - p)).astype(vae.dtype)
-        return vae
-    shared = vae.networks.variance == "shared"
-    vae.scaling = Scaling.measure(x, scale=vae.scale, floor=vae.variance_floor, shared=shared)
-    # Weights that read a constant get no gradient, so they would stay random for ever.
-    constant = (x[0] == x).all(axis=0)
-    for name in _readers(vae):
-        vae.params[name][constant] = 0
+def adapted(vae: VAE, rows: np.ndarray, x: Any, given: Any) -> VAE:
+    """A copy of a new model that has taken its units and column names from its first data.
+
+    `rows` is `x`, checked.
+    """
+    vae, likelihood = vae.copy(), vae.networks.likelihood
+    untouched = vae.fingerprint() == vae.first_weights
+    vae.columns = vae.columns or checks.column_names(x)
+    conditions = checks.given(given, vae.n_given, len(rows), vae.given_columns)
+    if conditions is not None:
+        vae.given_columns = vae.given_columns or checks.column_names(given)
+        vae.given_scaling = Scaling.of_given(conditions) if vae.scale else vae.given_scaling
+    if vae.continuous:
+        # One variance for all the columns needs one unit for all.
+        shared = vae.shapes.get("decoder.log_var.b") == ()
+        vae.scaling = Scaling.measure(
+            rows, scale=vae.scale, floor=vae.variance_floor, shared=shared
+        )
+        # Weights that read a constant get no gradient, so they would stay random for ever.
+        for name in _readers(vae) if untouched else ():
+            vae.params[name][np.flatnonzero((rows[0] == rows).all(axis=0))] = 0
+    if hasattr(likelihood, "start"):
+        seen = vae.scaling.to_model(rows, vae.dtype)
+        for name, value in likelihood.start(view(vae.params, "likelihood"), seen).items():
+            vae.params[PREFIXES["likelihood"] + name] = np.array(value, vae.dtype)
+    vae.first_weights = vae.fingerprint() if untouched else None
     return vae
 
 
-def check_units(vae: VAE, x: np.ndarray, is_new: bool) -> None:
-    """Speak up if the rows `x`, in the model's units, do not suit those units."""
-    if vae.likelihood == "bernoulli" or not vae.scale:
+def check_units(vae: VAE, rows: np.ndarray, x: np.ndarray, table: Any) -> None:
+    """Speak up if the data do not suit the model's units.
+
+    They come three ways: the user's `table`, its checked `rows`, and `x` in the model's units.
+    """
+    if not vae.continuous or not vae.scale:
         return
     squares = np.einsum("ij,ij->j", x, x)
+    squares[vae.scaling.fixed[vae.scaling.changed(rows).any(axis=0)]] = np.inf
     j = int(squares.argmax())
     names = vae.columns or range(vae.n_features)
     if squares[j] > 100**2 * len(x):
@@ -41,11 +59,13 @@ def check_units(vae: VAE, x: np.ndarray, is_new: bool) -> None:
             f"Column {names[j]} lies far outside the values that this model was first fitted to, "
             "and the model keeps that first scaling. Make a new model for these data."
         )
-    if is_new and len(x) >= 100 and max(x.max(), -x.min()) ** 2 > 0.75 * len(x):
+    if not vae.progress.epochs and len(x) >= 100 and max(x.max(), -x.min()) ** 2 > 0.75 * len(x):
         row, column = np.unravel_index(abs(x).argmax(), x.shape)
+        place = checks.row_name(table, int(row))
         warnings.warn(
-            f"Row {row} alone makes most of the spread of column {names[column]}, and the model "
-            "will stretch to cover it. If it is a mistake or stands for a missing value, drop it.",
+            f"{place[0].upper()}{place[1:]} alone makes most of the spread of column "
+            f"{names[column]}, and the model will stretch to cover it. "
+            "If it is a mistake or stands for a missing value, drop it.",
             stacklevel=4,
         )
 
@@ -57,13 +77,17 @@ def guesses(vae: VAE, count: int) -> Iterator[dict[str, np.ndarray]]:
     that line, up to half of the guesses, and then random directions.
     """
     yield vae.params
-    rng = np.random.default_rng(zlib.crc32(vae.params["encoder.mu.W"].tobytes()))
+    own = vae.params.get("encoder.mu.W", next(iter(vae.params.values())))
+    rng = np.random.default_rng(zlib.crc32(own.tobytes()))
+    if not _readers(vae):
+        yield from (vae.new_params(rng) for _ in range(count - 1))
+        return
     live = vae.params[_readers(vae)[0]].any(axis=1)
     columns = rng.permutation(np.flatnonzero(live))[: count // 2]
     for k in range(count - 1):
-        lines = rng.standard_normal((vae.n_features, vae.n_latent)) * live[:, None]
+        lines = rng.standard_normal((len(live), vae.n_latent)) * live[:, None]
         if k < len(columns):
-            lines[:, 0] = np.arange(vae.n_features) == columns[k]
+            lines[:, 0] = np.arange(len(live)) == columns[k]
         lines = np.linalg.qr(lines)[0]
         params = vae.new_params(rng)
         for name in _readers(vae):
@@ -72,5 +96,10 @@ def guesses(vae: VAE, count: int) -> Iterator[dict[str, np.ndarray]]:
 
 
 def _readers(vae: VAE) -> list[str]:
-    """The weights that multiply the data."""
-    return ["encoder.0.W"] if vae.hidden else ["encoder.mu.W", "encoder.log_var.W"]
+    """The weights that multiply the data, where the encoder is the library's."""
+    encoder, posterior = vae.networks.encoder, vae.networks.posterior
+    if type(encoder) is not Dense or hasattr(vae.networks.likelihood, "inputs"):
+        return []
+    if encoder.hidden:
+        return ["encoder.0.W"]
+    return ["encoder.mu.W", "encoder.log_var.W"] if type(posterior) is GaussianPosterior else []

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..datasets import checks
 from ..engine import Arrays, Step, make_loop
-from ..model import Progress, Seed
+from ..model import Seed, TrainingState
 from ..optimizers import OPTIMIZERS
 from . import defaults
 from .batches import Batches, Draw, Feeder
@@ -63,7 +63,7 @@ class Trainer:
         step: Step,
         terms: Sequence[str],
         weights: Mapping[str, np.ndarray],
-        before: Progress,
+        before: TrainingState,
         data: Arrays,
         noise: Mapping[str, Draw],
     ) -> None:
@@ -71,7 +71,7 @@ class Trainer:
         params = {name: weights[name] for name in weights if name in step.updates}
         if before.optimizer != self.optimizer or not before.steps:
             memory = empty_memory(params, self.optimizer)
-            before = Progress(before.epochs, self.optimizer, 0, memory)
+            before = TrainingState(before.epochs, self.optimizer, 0, memory)
         self._before, self._trained, self._terms = before, [*params], terms
         self._held: Arrays = {**weights, **before.memory}
         # A later call with the same seed must not meet the same noise again.
@@ -90,7 +90,7 @@ class Trainer:
     def history(self) -> Any:
         raise NotImplementedError
 
-    def _publish(self, params: dict[str, np.ndarray], progress: Progress) -> None:
+    def _publish(self, params: dict[str, np.ndarray], progress: TrainingState) -> None:
         """Hand the trained weights to their owner."""
         raise NotImplementedError
 
@@ -185,9 +185,9 @@ class Trainer:
         epoch = self._before.epochs + 1 + np.arange(means.shape[1])
         return epoch, dict(zip(self._names, means, strict=True))
 
-    def _state(self, held: Arrays) -> tuple[dict[str, np.ndarray], Progress]:
+    def _state(self, held: Arrays) -> tuple[dict[str, np.ndarray], TrainingState]:
         old = self._before
         params = {name: np.array(held[name], order="C") for name in self._trained}
         memory = {name: np.asarray(held[name]) for name in old.memory}
         steps = old.steps + self.epoch * len(self._sizes)
-        return params, Progress(old.epochs + self.epoch, old.optimizer, steps, memory)
+        return params, TrainingState(old.epochs + self.epoch, old.optimizer, steps, memory)

@@ -64,6 +64,7 @@ def test_reparameterised_draws_have_the_stated_distribution():
         "relu": lambda x: np.maximum(x, 0),
         "sigmoid": special.expit,
         "softplus": lambda x: np.logaddexp(0, x),
+        "silu": lambda x: x * special.expit(x),
         "linear": lambda x: x,
     }.items(),
 )
