@@ -74,6 +74,15 @@ def test_every_kind_of_version_1_model_gives_the_answers_that_it_gave(kind, tmp_
             np.testing.assert_allclose(values, expected[name], rtol=1e-5, atol=1e-5, err_msg=name)
 
 
+def test_the_version_2_file_opens_whole():
+    """It has a mixture prior, a given column and a constant one."""
+    vae = load(FIXTURES / "version-2.vae")
+    expected = json.loads((FIXTURES / "version-2.json").read_text())
+    x, given = expected["x"], expected["given"]
+    np.testing.assert_allclose(vae.encode(x, given=given), expected["encode"], atol=1e-5)
+    np.testing.assert_allclose(exact_log_likelihood(vae, x, given=given), expected["exact"], 1e-4)
+
+
 def altered(header=None, **members):
     """The version 1 file with changes."""
     out = io.BytesIO()

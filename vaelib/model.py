@@ -107,7 +107,8 @@ class VAE:
 
     def _join(self) -> dict[str, tuple[int, int]]:
         """The width of each part's input and output."""
-        seen, ends = self.n_features, {}
+        ends: dict[str, tuple[int, int]] = {}
+        seen = self.n_features
         if hasattr(self.networks.likelihood, "n_inputs"):
             seen = self.networks.likelihood.n_inputs(seen)
         for network, head, n_in, n_out, usual in [

@@ -38,7 +38,7 @@ def layer(w: Weights, name: str, h: Tensor, activation: str = "linear") -> Tenso
 def new_layers(rng: Any, **shapes: tuple[int, int]) -> Weights:
     """Starting weights for dense layers, each given as name=(inputs, outputs)."""
     count_weights(shapes)
-    weights = {}
+    weights: Weights = {}
     for name, (n_in, n_out) in shapes.items():
         weights |= {f"{name}.W": glorot(n_in, n_out, rng), f"{name}.b": np.zeros(n_out)}
     return weights

@@ -129,7 +129,7 @@ def _described(part: Part) -> dict[str, Any]:
     }
 
 
-def _model(header: dict, own: dict[str, Part]) -> VAE:
+def _model(header: dict, own: dict[str, Any]) -> VAE:
     """A new model with the file's structure. Version 1 states its parts by VAE's keywords."""
     described = header["parts"] if header["version"] > 1 else {}
     wanted = {role: described[role] for role in PREFIXES if described and described[role]["own"]}

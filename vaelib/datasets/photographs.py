@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
 
-from .. import checks
+from . import checks
 
 MAX_FILES = 100_000
 MAX_VALUES = 250_000_000  # A gigabyte of float32.

@@ -165,6 +165,7 @@ def _check_keywords(loss: Callable, names: list[str]) -> None:
 
 
 def _terms(result: Any) -> dict[str, Tensor]:
+    terms: dict[str, Tensor]
     if isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], Mapping):
         terms = {"loss": None, **result[1]} | {"loss": result[0]}
     else:
