@@ -34,6 +34,17 @@ def test_years_are_names_though_some_values_look_like_years(years, low, high):
     assert found.set_index("park").to_dict() == table.to_dict()
 
 
+@pytest.mark.parametrize("names", [["2024", "2025*"], ["0 h", "6 h", "12 h"]])
+def test_a_series_with_marks_is_names(names):
+    rows = [names, ["1.5", "4.5", "2.5"][: len(names)], ["3.5", "0.5", "0.25"][: len(names)]]
+    with pytest.warns(TableWarning, match="as the names"):
+        assert list(read("\n".join(map(",".join, rows)))) == names
+
+
+def test_skip_takes_a_whole_row_of_several_lines():
+    assert values(read('w,n\na,4\n"b\nc",2\nd,3\n', skip=[3])) == {"w": ["a", "d"], "n": [4, 3]}
+
+
 def test_rows_of_years_are_data():
     table = read("Bach,1685,1750\nLiszt,1811,1886\nRavel,1875,1937\nSatie,1866,1925\n")
     assert table["column 3"].tolist() == [1750, 1886, 1937, 1925]
@@ -84,6 +95,7 @@ def test_flags_are_removed_and_noted():
         ["1.5k", "2.5k"],
         ["USD12", "USD13"],
         ["51.5 N", "33.9 S"],
+        ["3 dec", "4 feb"],
     ],
 )
 def test_labels_and_multipliers_stay_text(labels):
@@ -94,6 +106,7 @@ def test_dashes_for_units():
     table = read("soil,pH,share\n,-,-\nclay,6.5,0.3\nsand,-,-\n")
     assert values(table) == {"soil": ["clay", "sand"], "pH": [6.5, None], "share": [0.3, None]}
     assert "units: line 2" in repr(table.attrs["notes"])
+    assert values(read("pH,share\n-,-\n6.5,0.3\n")) == {"pH": [6.5], "share": [0.3]}
 
 
 @pytest.mark.parametrize("repeats", [1, 200])

@@ -85,6 +85,7 @@ def test_forms_of_one_table(text):
         ("plot name\tx\nPlot 1\t2\nPlot 2\t3\n", {"plot name": ["Plot 1", "Plot 2"], "x": [2, 3]}),
         ('"a\nb",x\n"c, ""d""\n\ne",1\n', {"a\nb": ['c, "d"\n\ne'], "x": [1]}),
         ("tags,x\na;b,1\nc;d,2\n", {"tags": ["a;b", "c;d"], "x": [1, 2]}),
+        ('"""a""",x\nb,1\n', {'"a"': ["b"], "x": [1]}),
         ("#,x\n1,2.5\n2,3.5\n", {"#": [1, 2], "x": [2.5, 3.5]}),
         ("c,x\n#fff,1\n#000,2\n", {"c": ["#fff", "#000"], "x": [1, 2]}),
         ("x,y\n#N/A,1\n2,#DIV/0!\n-,.\n", {"x": [None, 2, None], "y": [1, None, None]}),

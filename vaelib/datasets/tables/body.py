@@ -26,18 +26,17 @@ def find_rows(
     check_size(cells=(len(text.ends) - layout.start) * layout.width)
     wanted = np.arange(len(text.ends)) >= layout.start
     doubted = _doubted(text, layout) & wanted
-    skipped = [line for line in skip if 0 < line < len(wanted)]
-    wanted[skipped] = doubted[skipped] = False
+    wanted[[line for line in skip if 0 < line < len(wanted)]] = False
     tail = np.flatnonzero(wanted & ~doubted)[-(footer or 0) - 30 - 1000 // layout.width :]
     doubted[tail] = True
     rows, aside = [], defaultdict(list)
     for line, cells in text.records(np.flatnonzero(doubted).tolist()):
-        if reason := _not_a_row(cells, layout):
+        if wanted[line] and (reason := _not_a_row(cells, layout)):
             aside[reason].append(line)
             wanted[line] = False
-        else:
+        elif wanted[line]:
             rows.append((line, cells))
-    last = [row for row in rows if not len(tail) or row[0] >= tail[0] or not layout.numeric]
+    last = [row for row in rows if not len(tail) or row[0] >= tail[0]]
     if count := _count_footer(last, layout) if footer is None else min(footer, len(rows)):
         rows, below = rows[:-count], rows[-count:]
         wanted[below[0][0] :] = False
@@ -58,7 +57,7 @@ def find_rows(
 def _doubted(text: Text, layout: Layout) -> np.ndarray:
     """For each line, whether it could be anything other than a whole row of data."""
     doubted = text.widths() != layout.width
-    name = re.escape(next(filter(None, layout.header or []), "#").split('"')[0])
+    name = re.escape(next(filter(None, layout.header or []), "#").split('"')[0] or "#")
     odd = rf'\n(?=[{re.escape(text.sep)} \t"]*+(?:[\n#%/]|[-=+:_|]{{3}}|{name}))'
     starts = [match.end() for match in re.finditer(odd.encode(), text.data)]
     doubted[1] = doubted[np.searchsorted(text.ends, starts) + 1] = True

@@ -11,11 +11,11 @@ _CURRENCY = (
     r"|CAD|NZD|AUD|HKD|SGD|SEK|NOK|DKK|PLN|CZK|HUF|MXN|ZAR|KRW|TRY|RUB)(?!\d+$)"
 )
 # How statistical offices mark a value as provisional, estimated and so on. A billion is no flag.
-_FLAG = r"(?!bn|ppb)[bcdefnpruz]{1,3}|[*†#]+"
+_FLAG = r"(?!bn)[bcdefnpruz]{1,2}|[*†#]+"
 # A currency stands before or after a number, a unit or a flag after it.
 _AFFIX = re.compile(
-    rf"(?:^|(?<=^[-+−–(]))({_CURRENCY}|%)\s*"
-    rf"|(?<=[-\d)])\s?({_CURRENCY}|%|{UNITS}|{_FLAG})(?=\)?$)|(?<=-)\s+({_CURRENCY})$"
+    rf"(?=[^\d.,])(?:(?:^|(?<=^[-+−–(]))({_CURRENCY}|%)\s*"
+    rf"|(?<=[-\d)])\s*({_CURRENCY}|%|{UNITS}|{_FLAG})(?=\)?$))"
 )
 _LABEL = re.compile(rf"\d+(?:[a-zA-Z]|(?:{_FLAG})(?<=[a-z]))")  # such as 5m, 3b or 2nd
 
@@ -66,7 +66,8 @@ def number(cell: str, decimal: str) -> str:
 
 def affixes(cells: Iterable[str]) -> tuple[list[str], list[str]]:
     """The currencies or units, and the flags, that stand beside the numbers in `cells`."""
-    found = {"".join(groups) for cell in cells for groups in _AFFIX.findall(cell)}
+    shapes = set("\0".join(cells).translate(str.maketrans("023456789", "1" * 9)).split("\0"))
+    found = {"".join(groups) for shape in shapes for groups in _AFFIX.findall(shape)}
     flags = set(filter(re.compile(_FLAG).fullmatch, found))
     return sorted(found - flags), sorted(flags)
 

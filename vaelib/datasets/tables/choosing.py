@@ -17,12 +17,9 @@ _TRUTH = {"false": 0, "true": 1}
 class Choice:
     """What `choose_columns` chose. Shown in a notebook, it gives an account of itself."""
 
-    x: pd.DataFrame
-    """The chosen columns of the complete rows, as floats, under the table's own index."""
-    set_aside: dict[Hashable, str]
-    """Each column left out, with the reason."""
-    complete: pd.Series
-    """For every row of the table, whether it is in `x`."""
+    x: pd.DataFrame  # the chosen columns of the complete rows, as floats, under the table's index
+    set_aside: dict[Hashable, str]  # each column left out, with the reason
+    complete: pd.Series  # for every row of the table, whether it is in `x`
 
     def align(self, values: ArrayLike) -> pd.Series | pd.DataFrame:
         """Spread one result for each row of `x` over the table's rows, with NaN in the gaps."""

@@ -47,10 +47,11 @@ class Converter:
     lines: np.ndarray
     report: Report
 
-    def __call__(self, name: str, column: np.ndarray) -> pd.Series:
+    def __call__(self, name: str, column: np.ndarray) -> pd.Series | np.ndarray:
         self.label = f"Column {quoted(name)}"
         if column.dtype != object:
-            return self._without_sentinels(pd.Series(column, copy=False))
+            clear = not self.missing and np.nanmin(column) > max(SENTINELS)
+            return column if clear else self._without_sentinels(pd.Series(column, copy=False))
         self.codes, distinct = pd.factorize(column)  # so that a cell is looked at once
         marks = set(map(str, self.missing))
         self.cells = ["" if c in marks else c.replace("\r", "\n") for c in map(str.strip, distinct)]

@@ -77,9 +77,9 @@ def find_layout(text: Text, header: Header, skip: set[int], report: Report) -> L
 def _head(text: Text, header: int, skip: set[int]) -> list[Record]:
     """Enough records with something in them to judge the layout by."""
     head, rows = [], 0
-    for line, cells in text.records(n for n in range(1, len(text.ends)) if n not in skip):
+    for line, cells in text.records():
         check_size(columns=len(cells))
-        if any(cells) and not is_rule(cells):
+        if any(cells) and not is_rule(cells) and line not in skip:
             head.append((line, cells))
             rows += line > header and not cells[0].startswith("#")
             if rows >= 300 or (rows >= 15 and rows * len(cells) > 20_000):
@@ -124,14 +124,17 @@ def _infer(head: list[Record], layout: Layout, spaced: bool, report: Report) -> 
         names = rest if spaced and not bare else [bare or mark, *rest]
         chosen = (line, names) if len(names) == layout.width and layout.wordy(names) else None
     if not chosen:
-        layout.start = next((line for line, cells in rows if _could_be_row(cells, layout)), 1)
+        # A title has words where numbers belong, or fills one cell; a row with gaps does not.
+        data = (r for r in rows if layout.numbers(r[1]) or _filled(r[1]) >= min(layout.width, 2))
+        layout.start = next((line for line, cells in data if not layout.wordy(cells)), 1)
         return 0
     layout.header, layout.start = chosen[1], chosen[0] + 1
     for line, cells in (record for record in rows if chosen[0] < record[0] < end):
         if _is_units(cells, layout):
             report.set_aside("as units", [(line, cells)])
         elif _is_subheading(cells, layout):
-            report.set_aside("under the names", [(line, cells)], "header= to choose the names")
+            advice = f"header={chosen[0]} if it is data, or header={line} if it holds the names"
+            report.set_aside("under the names", [(line, cells)], advice)
         else:
             break
         layout.start = line + 1
@@ -149,9 +152,9 @@ def _best_names(named: list[Record], layout: Layout) -> Record | None:
 
 
 def _is_units(cells: list[str], layout: Layout) -> bool:
-    """Whether a record is mostly units, or has dashes for units and no label."""
+    """Whether a record is mostly units, or nothing but dashes in their place."""
     found = [bool(_UNIT.fullmatch(cell)) and len(cell) < 12 for cell in cells if is_text(cell)]
-    dashes = set(cells) <= {"", "-", "–", "—"} and len(layout.numeric) < layout.width
+    dashes = set(cells) <= {"", "-", "–", "—"} and _filled(cells) > 1
     units = 2 * sum(found) > len(found) or dashes
     return units and bool(layout.numeric) and not layout.numbers(cells)
 
@@ -161,12 +164,6 @@ def _is_subheading(cells: list[str], layout: Layout) -> bool:
     words = layout.words(cells)
     misshapen = len(cells) != layout.width or (not cells[0] and 0 not in layout.numeric)
     return layout.wordy(cells) and (misshapen or 2 * len(set(words)) > max(len(words), 2))
-
-
-def _could_be_row(cells: list[str], layout: Layout) -> bool:
-    """Above a table without names, tell a row with gaps from a title."""
-    whole = len(cells) == layout.width and (_filled(cells) > 1 or layout.width == 1)
-    return not layout.wordy(cells) and (whole or bool(layout.numbers(cells)))
 
 
 def _numbers_as_names(rows: list[Record], layout: Layout, report: Report) -> Record | None:
@@ -190,25 +187,22 @@ def _numbers_as_names(rows: list[Record], layout: Layout, report: Report) -> Rec
     def even(row: np.ndarray) -> bool:
         return len(row) > 2 and ordered(row) and np.allclose(np.diff(row, 2), 0)
 
-    whole = all(cell.isdecimal() for cell in layout.numbers(first))
+    whole = not re.search("[.,]", "".join(layout.numbers(first)))
     years = whole and all(abs(top - 1950) <= 250)
     series = even(top) or top.tolist() == [0, 1]
     largest = max(abs(row[1:]).max(initial=0) for row in below)
-    cornered = not first[0] and second[0]
-    if (
+    cornered, took = not first[0] and second[0], f"Took line {line}, {shown(first)}, as"
+    if named := (
         (whole and any(word[0].isalpha() for word in layout.words(first)))
         or (years and stands_out(lambda row: all(abs(row - 1950) <= 250) and ordered(row)))
         or (series and (cornered or (whole and stands_out(lambda row: all(row == row.round())))))
         or (len(top) > 2 and len(below) > 2 and ordered(top) and 2 * largest < min(top))
         or stands_out(lambda row: (len(row) > 5 and even(row)) or (len(row) > 11 and ordered(row)))
     ):
-        advice = "as the names, though it holds numbers. Pass header=None if it is data"
-        report.doubts.append(f"Took line {line}, {shown(first)}, {advice}.")
-        return line, first
-    if stands_out(even) or top[:3].tolist() == [0, 1, 2]:
-        advice = f"as data. Pass header={line} if it holds the names"
-        report.doubts.append(f"Took line {line}, {shown(first)}, {advice}.")
-    return None
+        report.doubts.append(f"{took} the names. Pass header=None if these numbers are data.")
+    elif stands_out(even) or top[:3].tolist() == [0, 1, 2]:
+        report.doubts.append(f"{took} data. Pass header={line} if it holds the names.")
+    return rows[0] if named else None
 
 
 def _fit_header(header: list[str], layout: Layout, rows: list[list[str]], report: Report) -> None:

@@ -70,6 +70,8 @@ def read_table(
         wanted, lines = find_rows(text, layout, skipped, footer, report)
         layout.decimals = {decimal} if decimal else layout.decimals
         columns = parse(text, wanted, layout, exact=is_sheet or len(lines) < 300)
+        if len(columns[0]) != len(lines):
+            raise TableError("a stray quote joins some of its lines. Remove it, or pass sep=.")
         named = name_columns(columns, layout.header, report)
         sep = "" if is_sheet else text.sep
         convert = Converter(sep, decimal, layout.decimals, missing, lines, report)

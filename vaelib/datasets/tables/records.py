@@ -73,9 +73,10 @@ class Text:
         if b'"' in self.data:  # separators between a pair of quotes do not count
             quotes = np.flatnonzero(codes == ord('"'))
             counts = np.diff(np.searchsorted(quotes, self.ends))
-            paired = counts % 2 == 0
-            runs = np.diff(quotes[np.repeat(paired, counts)], prepend=0, append=len(codes))
-            gaps &= np.repeat(np.arange(len(runs)) % 2 == 0, runs)
+            paired = counts & 1 == 0
+            quotes = quotes if paired.all() else quotes[paired.repeat(counts)]
+            runs = np.diff(np.r_[0, quotes, len(codes)])
+            gaps &= np.tile([True, False], len(runs))[: len(runs)].repeat(runs)
         widths = np.add.reduceat(gaps.view(np.uint8), self.ends[:-1], dtype=np.uint32) + first
         return np.r_[0, widths * paired]
 

@@ -1,5 +1,6 @@
 """Bring every kind of file to one form: lines of delimited text."""
 
+import io
 import os
 import re
 from pathlib import Path
@@ -29,9 +30,8 @@ def read_bytes(path: str | os.PathLike[str] | BinaryIO) -> bytes:
 
 def as_text(data: bytes, sep: str | None, encoding: str | None, report: Report) -> Text:
     """Decode a text file, end every line with a line feed, and settle the separator."""
-    data = _decode(data, encoding, report).removeprefix("\ufeff").encode()
-    if b"\r" in data:
-        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    newlines = io.IncrementalNewlineDecoder(None, translate=True)
+    data = newlines.decode(_decode(data, encoding, report).removeprefix("\ufeff"), True).encode()
     if not data.endswith(b"\n"):
         data += b"\n"
     if b"\0" in data:
@@ -41,7 +41,7 @@ def as_text(data: bytes, sep: str | None, encoding: str | None, report: Report) 
         raise TableError("it is a web page, XML or JSON. Download or export the table as CSV.")
     if declared := re.match(rb'(?i)"?sep=(.)"?\1*(?=\n)', data):  # a hint for Excel
         data, sep = data[declared.end() :], sep or declared[1].decode()
-    if arff := re.match(rb"(?is)(?:\s|%[^\n]*+)*+@relation.*?\n\s*@data[^\n]*", data):
+    if arff := re.match(rb"(?is)(?:\s|%[^\n]*+)*+@relation.*?\n[ \t]*@data[^\n]*", data):
         data, sep = _arff_as_csv(arff[0], data[arff.end() :]), sep or ","
     sep = sep or find_separator(data, report)
     report.notes.append(f"Split cells at {repr(sep) if sep.strip(' ') else 'spaces'}.")
@@ -50,9 +50,9 @@ def as_text(data: bytes, sep: str | None, encoding: str | None, report: Report) 
 
 def _arff_as_csv(declarations: bytes, rows: bytes) -> bytes:
     """Put the attributes' names on the @data line, and turn single quotes into double ones."""
-    if re.search(rb"\n\s*\{", rows):
+    if re.search(rb"\n *\{", rows):
         raise TableError("it is sparse ARFF. Save it with every value written out.")
-    names = re.findall(rb"""(?im)^\s*@attribute\s+('.*?'|".*?"|[^\s{]+)""", declarations)
+    names = re.findall(rb"""(?im)^[ \t]*@attribute\s+('.*?'|".*?"|[^\s{]+)""", declarations)
     data = b"\n" * declarations.count(b"\n") + b",".join(names) + rows
     return re.sub(
         rb"(?m)(?:^|(?<=,)) *'((?:\\.|[^'\\\n])*)'",
