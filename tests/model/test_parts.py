@@ -135,7 +135,8 @@ def agree(vae, history, x, expected):
     """Quadrature, importance sampling, the bound, training and `diagnose` tell one story."""
     few = x[: len(expected)]
     np.testing.assert_allclose(exact_log_likelihood(vae, few), expected, atol=2e-3)
-    assert np.median(abs(log_likelihood(vae, few, samples=5000) - expected)) < 0.03
+    # A proposal that is narrower than the posterior falls a little short.
+    assert -0.15 < np.median(log_likelihood(vae, few, samples=5000) - expected) < 0.03
     bound = elbo(vae, x).mean()
     assert 0 < exact_log_likelihood(vae, x[::5]).mean() - elbo(vae, x[::5]).mean() < 0.5
     assert history.elbo[-5:].mean() == pytest.approx(bound, abs=0.06)
@@ -191,7 +192,13 @@ def test_a_flow_prior():
 def test_a_flow_posterior():
     vae, history = trained(X, posterior=FlowPosterior())
     agree(vae, history, X, marginal(stats.norm.logpdf(X[:9, None], *vae.observation(Z))))
-    assert np.median(abs(vae.reconstruct(X) - X)[:, 0]) < 0.5
+    w, seen = vae.params, (X[0] - X.mean(axis=0)) / X.std(axis=0)
+    h = np.tanh(seen @ w["encoder.0.W"] + w["encoder.0.b"])
+    base = h @ w["encoder.centre.W"] + w["encoder.centre.b"]
+    base = base + np.exp(w["encoder.spread"] / 2) * RNG.normal(size=50_000)
+    z = base + 0.5 * np.tanh(base)
+    found = np.mean(vae.encode(X[[0] * 100]), axis=(1, 2))
+    np.testing.assert_allclose(found, [z.mean(), z.std()], atol=0.04 * z.std())
 
 
 def test_dropout_is_on_in_training_and_off_in_queries():

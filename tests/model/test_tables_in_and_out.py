@@ -27,7 +27,7 @@ def test_answers_come_in_the_order_asked(names):
 
 
 def test_messages_name_rows_by_the_tables_index():
-    table = pd.DataFrame(X, index=np.arange(300)[::-1] + 1000, columns=["u", "v"])
+    table = pd.DataFrame(X.copy(), index=np.arange(300)[::-1] + 1000, columns=["u", "v"])
     vae = trained(table)
     for value, words in [(np.nan, "row 1292, column v"), (1e30, "row 1292, column 1")]:
         table.loc[1292, "v"] = value
