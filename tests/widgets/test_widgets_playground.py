@@ -131,6 +131,17 @@ def test_the_code_follows_the_screen_and_binds_none_of_the_lessons_names(panel):
         assert not taken & set(run_code(panel.code))
 
 
+def test_the_prior_and_k_reach_the_model_the_status_and_the_code():
+    panel = widgets.Playground(epochs=10, prior="mixture", samples=5)
+    panel.finish()
+    vae = VAE(2, 1, prior="mixture", seed=0)
+    settings = {"learning_rate": 0.005, "schedule": "constant", "seed": 0}
+    history = fit(vae, panel.x, epochs=10, samples=5, **settings)
+    assert same_weights(panel.vae, vae)
+    assert f"K samples <b>{history.iwae[-1]:.2f}".replace("-", "−") in panel._console.status.value
+    assert_the_code_gives_the_picture(panel)
+
+
 def test_the_codes_are_draws_from_the_posterior(panel):
     panel.finish()
     mu, sd = panel.vae.encode(panel.x)

@@ -13,7 +13,6 @@ from matplotlib.text import Text
 from matplotlib.ticker import MaxNLocator
 
 from . import style
-from .distribution import bell
 
 WIDTH, HEIGHT = 840, 460  # pixels
 _LEFTS, _SIDE = (54, 332, 610), 216
@@ -26,8 +25,17 @@ _TERMS = {
     "reconstruction": ("Reconstruction term", style.RECONSTRUCTION),
     "kl": ("KL term", style.KL),
 }
+_KEY_LOOK: dict[str, Any] = {
+    "fontsize": 9.5,
+    "labelcolor": style.INK,
+    "frameon": False,
+    "borderaxespad": 0,
+    "handlelength": 1.4,
+    "handletextpad": 0.4,
+}
 _NEAR = 2.5  # Nats by which a chart will stretch to hold the previous run.
-_BINS = np.linspace(-3.5, 3.5, 29)
+REACH = 3.5  # How far from zero the codes of a standard prior are drawn.
+_BINS = np.linspace(-1, 1, 36)
 
 Span = tuple[float, float]
 
@@ -42,11 +50,13 @@ class Scene:
     curve: np.ndarray
     samples: np.ndarray
     codes: np.ndarray  # One draw from q(z|x) for each row: (rows, 1) or (rows, 2)
+    prior: np.ndarray  # A curve: the density of one latent, or contours for two.
     epoch: int  # The moment shown, which may be before the end of `history`.
     epochs: int
     history: Any = None
     previous: Any = None  # The history to draw as a ghost.
     ceiling: float | None = None
+    reach: float = REACH
 
 
 def square_around(x: np.ndarray) -> tuple[Span, Span]:
@@ -93,6 +103,15 @@ class Dashboard:
             )
             self._traces[term][-1].set_clip_on(False)
         self._ceiling = self._line(self._charts["elbo"], style.TRUTH, linewidth=1, linestyle="--")
+        self._tighter = self._line(self._charts["elbo"], style.LIGHT, linewidth=1.5)
+        self._tighter_key = self._charts["elbo"].legend(
+            [Line2D([], [], color=style.LIGHT)],
+            ["with K samples"],
+            loc="lower right",
+            bbox_to_anchor=(1, 1),
+            borderpad=0.2,
+            **_KEY_LOOK,
+        )
         self._notes = {ax: self._note(ax) for ax in self.figure.axes}
 
     def draw(self, scene: Scene) -> np.ndarray:
@@ -103,7 +122,8 @@ class Dashboard:
         self._reconstruction.set_data(scene.reconstruction.T)
         self._curve.set_data(scene.curve.T)
         self._samples.set_data(scene.samples.T)
-        self._place_codes(scene.codes)
+        self._place_codes(scene.codes, scene.reach * _BINS)
+        self._prior.set_data(scene.prior.T)
         clouds = np.concatenate([scene.x, scene.reconstruction]), scene.samples, scene.codes
         for ax, points in zip(self._clouds, clouds, strict=True):
             outside = np.count_nonzero(~_inside(ax, points))
@@ -116,6 +136,7 @@ class Dashboard:
             inside = _inside(self._charts[term], now)
             dot.set_data(now[inside].T)
             self._notes[self._charts[term]].set_text("" if inside.all() else "off the chart")
+        self._tighter.set_data(_series(scene.history, "iwae"))
         level = np.nan if scene.ceiling is None else scene.ceiling
         self._ceiling.set_data(self._charts["elbo"].get_xlim(), [level, level])
 
@@ -124,40 +145,40 @@ class Dashboard:
             self.figure.draw_artist(artist)
         return np.asarray(self._canvas.buffer_rgba())
 
-    def _place_codes(self, codes: np.ndarray) -> None:
+    def _place_codes(self, codes: np.ndarray, bins: np.ndarray) -> None:
         single = codes.shape[1] == 1
         self._bars.set_visible(single)
         self._codes.set_visible(not single)
         if single:
-            counts = np.histogram(codes, _BINS)[0]
-            self._bars.set_data(counts / max(len(codes), 1) / np.diff(_BINS))
-            z = np.linspace(_BINS[0], _BINS[-1], 100)
-            self._prior.set_data(z, bell(z))
+            counts = np.histogram(codes, bins)[0]
+            self._bars.set_data(counts / max(len(codes), 1) / np.diff(bins), bins)
         else:
             self._codes.set_data(codes.T)
-            circle = np.exp(2j * np.pi * np.linspace(0, 1, 80))
-            rings = np.concatenate([circle, [np.nan], 2 * circle])  # 1 and 2 standard deviations
-            self._prior.set_data(rings.real, rings.imag)
 
     def _frame(self, scene: Scene) -> None:
         """Redraw the axes, labels and key if this scene needs different ones."""
         single = scene.codes.shape[1] == 1
         last = max(scene.epochs, *(_series(run, "kl").shape[1] for run in _runs(scene)))
         spans = {term: _span(scene, term) for term in _TERMS}
-        framing = scene.view, single, last, spans, scene.previous is None, scene.ceiling is None
+        peak = scene.prior[:, 1].max(initial=0) if single else 0
+        top = 0.9 if peak < 0.8 else _round_up(max(1.1 * peak, 2))
+        weighted = getattr(scene.history, "iwae", None) is not None
+        keyed = scene.previous is None, scene.ceiling is None, weighted
+        framing = scene.view, single, scene.reach, top, last, spans, keyed
         if framing == self._framing:
             return
         for ax in self._clouds[:2]:
             ax.set(xlim=scene.view[0], ylim=scene.view[1])
-        codes, edges = self._clouds[2], (_BINS[0], _BINS[-1])
+        codes, edges = self._clouds[2], (-scene.reach, scene.reach)
         if single:
-            codes.set(xlim=edges, ylim=(0, 0.9), xlabel="z", ylabel="density")
+            codes.set(xlim=edges, ylim=(0, top), xlabel="z", ylabel="density")
         else:
             codes.set(xlim=edges, ylim=edges, xlabel="z₁", ylabel="z₂")
         for term, ax in self._charts.items():
             ax.set(xlim=(0, last), ylim=spans[term])
         self._curve.set_alpha(1 if single else 0.45)
         self._write_key(scene)
+        self._tighter_key.set_visible(weighted)
         self._canvas.draw()
         self._background = self._canvas.copy_from_bbox(self.figure.bbox)
         self._framing = framing
@@ -176,17 +197,7 @@ class Dashboard:
             key["true density"] = self._ceiling
         self.figure.legends.clear()
         legend = self.figure.legend(
-            key.values(),
-            key,
-            loc="lower center",
-            ncols=len(key),
-            fontsize=9.5,
-            labelcolor=style.INK,
-            frameon=False,
-            borderaxespad=0,
-            handlelength=1.4,
-            handletextpad=0.4,
-            columnspacing=0.9,
+            key.values(), key, loc="lower center", ncols=len(key), columnspacing=0.9, **_KEY_LOOK
         )
         for handle in filter(None, legend.legend_handles):
             handle.set_animated(False)
@@ -238,7 +249,7 @@ def _runs(scene: Scene) -> tuple[Any, Any]:
 
 def _series(history: Any, term: str) -> np.ndarray:
     """Epochs and values, shape (2, epochs)."""
-    if history is None:
+    if getattr(history, term, None) is None:
         return np.empty((2, 0))
     return np.array([history.epoch, getattr(history, term)], dtype=float)
 
@@ -248,6 +259,8 @@ def _span(scene: Scene, term: str) -> Span:
     values = [0.0, 1.0] if term == "kl" else [-0.9, 1.0]
     if term == "elbo" and scene.ceiling is not None:
         values.append(scene.ceiling + 0.1)
+    if term == "elbo":
+        values.append(_series(scene.history, "iwae")[1].max(initial=0))
     own, ghost = (_series(run, term)[1] for run in _runs(scene))
     own, ghost = (series[min(len(series) // 2, 20) :] for series in (own, ghost))
     if len(own):

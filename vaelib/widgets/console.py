@@ -26,6 +26,8 @@ class Console:
             "noise": slider("Noise", 0.01, 0.15, usual.noise, step=0.01, live=False),
             "n_latent": choice("Latent size", [1, 2], usual.n_latent),
             "width": slider("Width", 2, 64, usual.width, live=False),
+            "prior": choice("Prior", {"Standard": "standard", "Learned mixture": "mixture"}),
+            "samples": choice("Samples K", [1, 5, 20], usual.samples),
             "seed": slider("Seed", 0, 20, usual.seed, live=False),
             **training_controls(usual.learning_rate, usual.epochs, usual.optimizer),
             "beta": slider("β (KL weight)", 0.0, 5.0, usual.beta, step=0.1, live=False),
@@ -46,7 +48,7 @@ class Console:
     ) -> ipywidgets.VBox:
         """The whole panel, with `pad` laid over `image`."""
         live = [self.controls[name] for name in LIVE]
-        names = "dataset", "noise", "n_latent", "width", "optimizer", "seed"
+        names = "dataset", "noise", "n_latent", "width", "prior", "samples", "optimizer", "seed"
         fresh = [self.controls[name] for name in names]
         groups = [
             group("These act during a run", live, columns=1),

@@ -28,8 +28,9 @@ class Playground(Panel):
     """A live panel in which a VAE learns a shape. Nothing trains until it is asked to.
 
     Keywords set the controls, as `set` does later: `learning_rate`, `epochs` and `beta` act
-    during a run; `dataset`, `noise`, `width`, `n_latent`, `optimizer` and `seed` start a new one;
-    `epoch` looks back. Each button has a method. The outcome is `vae`, `history`, `x` and `code`.
+    during a run; `dataset`, `noise`, `width`, `n_latent`, `prior`, `samples`, `optimizer` and
+    `seed` start a new one; `epoch` looks back. Each button has a method. The outcome is `vae`,
+    `history`, `x` and `code`.
 
     Where a front end shows no background updates, `background=False` makes Start play the whole
     run without listening for Pause. `finish` never needs the background.
@@ -43,7 +44,7 @@ class Playground(Panel):
         self._pad = Pad(self.draw)
         self._ink = np.empty((0, 2))
         self._current: Session | None = None  # None while the paper is blank.
-        self._tried: set[str] = set()
+        self._tried: set[tuple] = set()  # The kinds of training step that have been compiled.
         self._loop = Loop(self._tick, self.pause, background)
         self.widget = console.around(self.image, self._pad, self._alert)
         for name, button in self.buttons.items():
@@ -168,10 +169,11 @@ class Playground(Panel):
             self._loop.stop()
             self._current = None
         else:
-            if settings.optimizer not in self._tried:
+            kind = settings.optimizer, settings.prior, settings.samples
+            if kind not in self._tried:
                 self._console.status.value = status_line(PREPARING)
             self._current = Session(settings, self._ink, after=self._current)
-            self._tried.add(settings.optimizer)
+            self._tried.add(kind)
 
     def _tick(self) -> None:
         with self._acting():

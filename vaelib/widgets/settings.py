@@ -16,6 +16,8 @@ class Settings:
     noise: float = 0.05
     width: int = 16
     n_latent: int = 1
+    prior: str = "standard"
+    samples: int = 1
     optimizer: str = "adam"
     seed: int = 0
     learning_rate: float = 0.005
@@ -30,8 +32,8 @@ class Settings:
     @property
     def model(self) -> dict[str, Any]:
         """The keywords for `VAE`."""
-        hidden = (self.width, self.width)
-        return {"n_features": 2, "n_latent": self.n_latent, "hidden": hidden, "seed": self.seed}
+        sizes = {"n_features": 2, "n_latent": self.n_latent, "hidden": (self.width, self.width)}
+        return sizes | {"prior": self.prior, "seed": self.seed}
 
     @property
     def training(self) -> dict[str, Any]:
@@ -41,7 +43,7 @@ class Settings:
         """
         live = {name: getattr(self, name) for name in LIVE}
         fixed = {"schedule": "constant", "sketch": False, "seed": self.seed}
-        return live | {"optimizer": self.optimizer} | fixed
+        return live | {"optimizer": self.optimizer, "samples": self.samples} | fixed
 
 
 def drawn_points(ink: np.ndarray, settings: Settings) -> np.ndarray:
