@@ -47,6 +47,17 @@ def test_a_rows_score_does_not_depend_on_the_others(score):
     assert not np.allclose(score(vae, X, samples=37, seed=1), together, rtol=1e-3)
 
 
+def test_the_mean_bound_of_many_rows_is_as_exact_as_their_own_noise_would_make_it():
+    vae = VAE(2, 2, (), variance="shared", initial_log_var=0, seed=0)
+    x = np.random.default_rng(0).normal(0, 0.1, (50_000, 2))
+    (mu, sd), W = vae.encode(x), vae.params["decoder.mu.W"]
+    misses = np.sum((x - mu @ W) ** 2 + sd**2 @ W**2, axis=1)
+    kl = np.sum((mu**2 + sd**2 - 1) / 2 - np.log(sd), axis=1)
+    expected = np.mean(-misses / 2 - np.log(2 * np.pi) - kl)
+    for seed in range(4):
+        assert elbo(vae, x, samples=64, seed=seed).mean() == pytest.approx(expected, abs=0.002)
+
+
 @pytest.mark.parametrize("variance", ["learned", "shared"])
 def test_a_constant_column_adds_nothing_and_a_change_costs_the_log_of_the_rows(variance, tmp_path):
     x = np.c_[X, np.full(300, 2024)]

@@ -50,7 +50,8 @@ def _draws(
     data = vae.with_given(given, x=vae.scaling.to_model(rows, vae.dtype, table))
     step, draws, encoder, names = _scorer(vae.form, exact)
     # Each row reads its own stretch of one long ring of noise.
-    length = 2 ** math.ceil(math.log2(max(2 * samples, min(2**16, 2**20 // vae.n_latent))))
+    length = max(2 * samples, min(max(2**15, 512 * samples), 2**21 // vae.n_latent))
+    length = 2 ** math.ceil(math.log2(length))
     sizes = tuple(vae.sizes.items())
     rings = {k: _ring(d._replace(symbol=k), sizes, length, entropy) for k, d in draws.items()}
     loop, weights, starts = make_loop(step, rings), vae.weights, _hashes(data["x"])
@@ -79,10 +80,15 @@ def _draws(
 @functools.lru_cache(4)
 def _ring(draw: Draw, sizes: tuple, length: int, entropy: int) -> np.ndarray:
     rng = np.random.default_rng([entropy, *draw.symbol.encode()])
-    noise = draw.fill(dict(sizes), rng, length)
-    if draw.method == "standard_normal":  # No row reads both halves, and their mean is zero.
-        noise[length // 2 :] = -noise[: length // 2]
-    return noise
+    if draw.method != "standard_normal":
+        return draw.fill(dict(sizes), rng, length)
+    # All rows share the ring, so its own errors would not average out. Make its covariance exact,
+    # and its mean too, with a mirrored half. That is too far round for one row to read both.
+    half = draw.fill(dict(sizes), rng, length // 2)
+    flat = half.reshape(len(half), -1)
+    if len(flat) >= 20 * flat.shape[1]:
+        flat[:] = flat @ np.linalg.inv(np.linalg.cholesky(flat.T @ flat / len(flat))).T
+    return np.concatenate([half, -half])
 
 
 def _hashes(x: np.ndarray) -> np.ndarray:
