@@ -50,9 +50,12 @@ def test_the_gap_is_the_kl_between_the_posteriors(trained, row, shift, widen):
 
 @pytest.mark.parametrize(("shift", "widen"), [(0, 3), (0, 1 / 3), (0.15, 1)])
 def test_more_samples_climb_from_the_elbo_towards_the_exact_answer(trained, shift, widen):
-    vae, x = spoil(trained, shift, widen), np.tile(FRESH, (25, 1))
-    bound, exact = elbo(vae, x).mean(), exact_log_likelihood(vae, FRESH).mean()
-    one, *more = (log_likelihood(vae, x, samples=k).mean() for k in (1, 3, 10, 100))
+    vae, x = spoil(trained, shift, widen), FRESH
+    bound, exact = elbo(vae, x, samples=800).mean(), exact_log_likelihood(vae, x).mean()
+    one, *more = (
+        np.mean([log_likelihood(vae, x, samples=k, seed=seed) for seed in range(25)])
+        for k in (1, 3, 10, 100)
+    )
     assert abs(one - bound) < 0.1 * (exact - bound)
     assert bound < more[0] < more[1] < more[2] < exact + 0.005
     assert exact - more[2] < 0.5 * (exact - bound)

@@ -262,6 +262,15 @@ def test_a_model_with_its_owners_part_loads_only_with_that_part(tmp_path):
             load(path, **passed)
 
 
+def test_a_weight_that_its_part_forgets_is_named():
+    class Forgetful(FlowPrior):
+        def __call__(self, w, h):
+            return StandardNormal()
+
+    with pytest.raises(ValueError, match=r"prior\.shear"):
+        trained(X, prior=Forgetful())
+
+
 @pytest.mark.parametrize(
     ("parts", "words"),
     [

@@ -114,6 +114,23 @@ def test_a_slip_is_named_and_changes_nothing(change, words):
     assert not W.get_value().any()
 
 
+def test_a_wrong_shape_is_told_in_the_learners_names():
+    loss, W = regression()
+    with pytest.raises(ValueError, match=r"\bx\b.*\bW\b"):
+        minimise(loss, [W], {"x": np.ones((250, 3)), "y": Y})
+
+
+def test_integer_labels_pick_rows_and_a_second_table_is_a_constant():
+    labels, W, b = np.arange(250) % 3, shared(np.zeros((3, 2))), shared(np.zeros(2))
+
+    def loss(x, y):
+        return T.sum((W[y] - x) ** 2, axis=1) + T.mean((b - X[:7]) ** 2)
+
+    minimise(loss, [W, b], {"x": X, "y": labels}, batch_size=250, epochs=500)
+    np.testing.assert_allclose(W.get_value()[1], X[labels == 1].mean(axis=0), atol=1e-3)
+    np.testing.assert_allclose(b.get_value(), X[:7].mean(axis=0), atol=1e-3)
+
+
 def test_divergence_names_its_cause_and_keeps_finite_weights():
     loss, W = regression()
     with pytest.raises(DivergenceError, match=r"data\['y'\]"):

@@ -104,6 +104,8 @@ class Run(Trainer):
         check_units(ready, rows, data["x"], x)
         self._validation = None if validation is None else Validation(ready, validation, recipe)
         step, terms, draws = fit_step(ready.form, recipe)
+        if unused := [name for name in vae.params if name not in step.updates]:
+            raise ValueError(f"No part uses the weight {unused[0]}, so it could not be trained.")
         noise = {name: functools.partial(draw.fill, vae.sizes) for name, draw in draws.items()}
         self._begin(step, terms, ready.weights, ready.progress, data, noise)
         if is_new and starts > 1 and self.epochs:
@@ -136,7 +138,7 @@ class Run(Trainer):
     def _publish(self, params: dict[str, np.ndarray], progress: TrainingState) -> None:
         if self._validation and self._validation.best:
             params, progress = self._state(self._validation.best)
-        self.vae.params, self.vae.progress = self.vae.params | params, progress
+        self.vae.params, self.vae.progress = params, progress
 
     def _annealed(self, epoch: np.ndarray, horizon: int) -> dict[str, np.ndarray]:
         share = np.minimum(epoch / self.warmup, 1) if self.warmup else np.ones(len(epoch))
