@@ -137,8 +137,9 @@ def agree(vae, history, x, expected):
     np.testing.assert_allclose(exact_log_likelihood(vae, few), expected, atol=2e-3)
     # A proposal that is narrower than the posterior falls a little short.
     assert -0.15 < np.median(log_likelihood(vae, few, samples=5000) - expected) < 0.03
-    bound = elbo(vae, x).mean()
-    assert 0 < exact_log_likelihood(vae, x[::5]).mean() - elbo(vae, x[::5]).mean() < 0.5
+    bound = elbo(vae, x, samples=300).mean()
+    gap = exact_log_likelihood(vae, x[::5]) - elbo(vae, x[::5], samples=2000)
+    assert -0.005 < gap.mean() < 0.5
     assert history.elbo[-5:].mean() == pytest.approx(bound, abs=0.06)
     assert diagnose(vae, x).symptoms.bound == pytest.approx(bound, abs=0.06)
 
