@@ -61,7 +61,7 @@ class Environment:
         for name, first in firsts.items():
             self.variables[name] = os.pathsep.join(filter(None, [str(first), os.getenv(name)]))
         at_home = home_is_writable()
-        names = "JUPYTER_DATA_DIR JUPYTER_CONFIG_DIR IPYTHONDIR MPLCONFIGDIR VAELIB_CACHE"
+        names = "JUPYTER_DATA_DIR JUPYTER_CONFIG_DIR IPYTHONDIR MPLCONFIGDIR"
         for name in names.split():
             if os.getenv(name):  # Set-up and each notebook run in different folders.
                 self.variables[name] = str(Path(os.environ[name]).expanduser().absolute())

@@ -1,6 +1,5 @@
 """`python -m vaelib`, and the mishaps that a room full of computers will meet."""
 
-import ctypes
 import os
 import shutil
 import subprocess
@@ -8,73 +7,42 @@ import sys
 import textwrap
 from pathlib import Path
 
-import numba
 import pytest
 
 from vaelib import widgets
 from vaelib.__main__ import main
 from vaelib.course import check, files
-from vaelib.engine import cache
 from vaelib.engine.folders import writable
 
-SOURCE = "def kernel(args):\n    args[0] = args[0] + 1\n"
 
-
-@pytest.fixture
-def odd_cache(tmp_path, monkeypatch):
-    folder = tmp_path / "Zoë's cache, été"
-    folder.mkdir()
-    monkeypatch.setattr(cache, "folder", lambda: folder)
-    return folder
-
-
-def load_afresh(monkeypatch):
-    """Load a kernel as a new process would, and check it. Returns whether it came from the disk."""
-    monkeypatch.setattr(cache, "_loaded", {})
-    (kernel,) = cache.load([(SOURCE, "kernel")])
-    number = ctypes.c_int64(41)
-    kernel.ctypes(ctypes.pointer(number))
-    assert number.value == 42
-    return bool(kernel.cache_hits)
-
-
-@pytest.mark.parametrize("pattern", ["*.nbi", "*.nbc", "kernel.py", "seal"])
-@pytest.mark.parametrize("kept", [0, 0.5])
-def test_a_damaged_cache_heals_itself(odd_cache, monkeypatch, pattern, kept):
-    assert not load_afresh(monkeypatch)
-    (victim,) = odd_cache.rglob(pattern)
-    os.truncate(victim, int(kept * victim.stat().st_size))
-    assert not load_afresh(monkeypatch)
-    assert load_afresh(monkeypatch)
-
-
-def test_numbas_own_cache_folder_is_left_alone(odd_cache, tmp_path, monkeypatch):
-    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path / "numba"))
-    load_afresh(monkeypatch)
-    assert [*odd_cache.rglob("*.nbc")]
-    assert str(tmp_path / "numba") == numba.config.CACHE_DIR
-
-
-def test_a_kill_in_mid_compile_with_no_home_and_no_compiler_does_no_harm(odd_cache, monkeypatch):
-    """The child dies holding the lock, after Numba's index is written and before its code is."""
-    code = f"""
-        import os, numba.core.caching
-        from vaelib.engine import cache
-        numba.core.caching.IndexDataCacheFile._save_data = lambda *_: os._exit(9)
-        cache.load([({SOURCE!r}, "kernel")])
+def test_training_needs_no_home_no_compiler_and_no_room_on_the_disk(tmp_path):
+    code = """
+        import resource, signal
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        from vaelib import VAE, datasets, fit
+        resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))  # Every write to a file now fails.
+        assert fit(VAE(2, 1, seed=0), datasets.semicircle(500, seed=0), seed=0).elbo[-1] > 1
     """
-    # Not even an administrator can make a folder inside a file.
-    nowhere = odd_cache / "file"
-    nowhere.touch()
-    variables = {"VAELIB_CACHE": str(odd_cache), "HOME": str(nowhere / "home"), "PATH": ""}
+    pytest.importorskip("resource")
+    (nowhere := tmp_path / "file").touch()  # Not even an administrator can make a folder in a file.
     child = subprocess.run(
         [sys.executable, "-c", textwrap.dedent(code)],
-        env=os.environ | variables, cwd=files.ROOT, capture_output=True,
+        env=os.environ | {"HOME": str(nowhere / "home"), "PATH": ""}, cwd=files.ROOT, capture_output=True,
     )  # fmt: skip
-    assert (child.returncode, child.stderr) == (9, b"")
-    assert [*odd_cache.rglob("*.nbi")]
-    assert not load_afresh(monkeypatch)
-    assert load_afresh(monkeypatch)
+    assert (child.returncode, child.stderr) == (0, b"")
+
+
+def test_the_first_fit_imports_nothing_that_an_interrupt_could_leave_half_loaded():
+    code = """
+        import sys
+        from vaelib import VAE, datasets, fit
+        x, vae = datasets.semicircle(100, seed=0), VAE(2, 1, seed=0)
+        before = set(sys.modules)
+        fit(vae, x, epochs=1, seed=0)
+        new = [name for name in set(sys.modules) - before if name.split(".")[0] not in sys.stdlib_module_names]
+        assert not new, new
+    """
+    subprocess.run([sys.executable, "-c", textwrap.dedent(code)], cwd=files.ROOT, check=True)
 
 
 def test_a_folder_that_cannot_be_made_has_a_stand_in(tmp_path):
@@ -122,20 +90,9 @@ def test_notebooks_explains_a_folder_that_it_cannot_make(tmp_path, capsys):
     assert (tmp_path / "taken").read_text() == "mine"
 
 
-def test_after_warming_the_usual_models_need_no_other_kernel():
-    code = """
-        from vaelib import VAE, datasets, elbo, fit, original
-        from vaelib.course import warm
-        from vaelib.engine import cache
-        warm.warm()
-        before = set(cache._loaded)
-        x, vae = datasets.semicircle(1000, seed=0), VAE(2, 1, seed=0)
-        fit(vae, x, seed=0)
-        elbo(vae, x)
-        elbo(original.replay(epochs=1).vae, x)
-        assert set(cache._loaded) == before
-    """
-    subprocess.run([sys.executable, "-c", textwrap.dedent(code)], cwd=files.ROOT, check=True)
+def test_warming_says_what_it_is_for(capsys):
+    assert main(["warm"]) == 0
+    assert "no lesson waits" in capsys.readouterr().out
 
 
 def test_check_passes_here(capsys):
@@ -149,14 +106,12 @@ def test_check_names_each_fault_and_its_remedy(tmp_path, monkeypatch, capsys):
         "numpy<1\nabsent-package>=2\nforeign; os_name == 'none'\n"
     )
     monkeypatch.setattr(files, "ROOT", tmp_path)
-    monkeypatch.setattr(cache, "preferred", lambda: tmp_path / "read-only")
-    monkeypatch.setattr(cache, "folder", lambda: tmp_path)
     monkeypatch.setattr(check, "_training", lambda: 1 / 0)
     assert main(["check"]) == 1
     report = capsys.readouterr().out
     failed = [line.split()[1] for line in report.splitlines() if line.startswith("FAIL")]
-    assert failed == ["Packages", "Cache", "Training"]
-    for words in ["absent-package is missing", 'install "numpy<1"', "VAELIB_CACHE", "ZeroDivision"]:
+    assert failed == ["Packages", "Training"]
+    for words in ["absent-package is missing", 'install "numpy<1"', "ZeroDivision"]:
         assert words in report
     assert "foreign" not in report
 

@@ -33,7 +33,7 @@ def test_a_module_imports_nothing_above_it(part):
         for top, *rest in imports(path):
             if top == "vaelib" and rest:
                 assert FLOOR[rest[0]] <= FLOOR[part.stem], f"{path.name} imports {rest[0]}"
-            assert part.stem == "engine" or top not in ("theano", "pytensor", "numba", "jax")
+            assert part.stem == "engine" or top not in ("theano", "pytensor", "llvmlite", "jax")
 
 
 def test_nnvisual_stands_alone():

@@ -189,7 +189,7 @@ def test_a_home_that_only_seems_writable_is_not_used(checkout, tmp_path, monkeyp
 def test_relative_paths_mean_the_users_folder(checkout, tmp_path):
     """The real start.py, handing over to modules that say what they were given."""
     checkout.start("setup")
-    echo = "import json, os, sys; print(json.dumps([os.getcwd(), os.getenv('VAELIB_CACHE'), "
+    echo = "import json, os, sys; print(json.dumps([os.getcwd(), os.getenv('VAELIB_DATA'), "
     for module in ("vaelib", "pytest"):
         (checkout.folder / f"{module}.py").write_text(echo + "*sys.argv[1:]]))")
     (mine := tmp_path / "mine").mkdir()
@@ -198,7 +198,7 @@ def test_relative_paths_mean_the_users_folder(checkout, tmp_path):
 
     def start(*arguments):
         command = [sys.executable, checkout.folder / "start.py", *arguments]
-        variables = os.environ | {"VAELIB_CACHE": "cache", "PYTHONPATH": ""}
+        variables = os.environ | {"VAELIB_DATA": "cache", "PYTHONPATH": ""}
         return json.loads(subprocess.check_output(command, cwd=mine, env=variables))
 
     assert start("export", "pages") == [str(mine), str(mine / "cache"), "export", "pages"]

@@ -6,16 +6,8 @@ import numpy as np
 
 from .engine import T, Tensor
 
-
-def softplus(x: Tensor) -> Tensor:
-    """log(1 + exp(x)), written so that nothing overflows."""
-    return 0.5 * (x + abs(x)) + T.log1p(T.exp(-abs(x)))
-
-
-def sigmoid(x: Tensor) -> Tensor:
-    """1 / (1 + exp(-x)), written so that nothing overflows."""
-    return 0.5 + 0.5 * T.tanh(0.5 * x)
-
+# log(1 + exp(x)) and 1 / (1 + exp(-x)), in forms that never overflow.
+softplus, sigmoid = T.softplus, T.sigmoid
 
 ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
     "tanh": T.tanh,

@@ -8,7 +8,6 @@ import importlib.util
 import io
 import os
 import platform
-import shutil
 import sys
 import textwrap
 from collections.abc import Callable
@@ -31,7 +30,7 @@ class Fault(Exception):
 def check() -> bool:
     """Print a line for each part. Returns whether all is well."""
     parts = {
-        "Python": _python, "Packages": _packages, "Engine": _engine, "Cache": _cache,
+        "Python": _python, "Packages": _packages, "Engine": _engine,
         "Training": _training, "Pictures": _pictures, "Widgets": _widgets, "Jupyter": _jupyter,
     }  # fmt: skip
     faults = sum(not _report(name, part) for name, part in parts.items())
@@ -96,22 +95,6 @@ def _engine() -> str:
             raise Fault(f"{type(error).__name__}: {error}", remedy) from error
         raise
     return f"{engine.NAME} {engine.VERSION}"
-
-
-def _cache() -> str:
-    from ..engine import cache
-
-    folder = cache.folder()
-    if folder != cache.preferred().resolve():
-        raise Fault(
-            f"{cache.preferred()} cannot be written. The course runs, but compiles at each start.",
-            "Set the environment variable VAELIB_CACHE to a folder that you can write to.",
-        )
-    if (free := shutil.disk_usage(folder).free) < 50e6:
-        raise Fault(f"{folder} has {free / 1e6:.0f} MB free.", "Free some disk space.")
-    if count := len([*folder.glob("*/seal")]):
-        return f"{count} compiled kernels in {folder}"
-    return f"{folder} is empty; `python -m vaelib warm` fills it"
 
 
 def _training() -> str:

@@ -1,10 +1,11 @@
 """The only package that knows Theano from PyTensor, a linker or a device."""
 
-from .devices import make_loop
-from .library import NAME, VERSION, T, Tensor, function, grad, inputs_of, shared, symbol
-from .loop import Arrays, Loop, Step
+from .devices import SlowGraphWarning, make_loop
+from .functions import function, grad
+from .library import NAME, VERSION, T, Tensor, inputs_of, shared, stop_gradient, symbol
+from .loop import Arrays, Loop, ShapeError, Step
 
 __all__ = [
-    "NAME", "VERSION", "Arrays", "Loop", "Step", "T", "Tensor",
-    "function", "grad", "inputs_of", "make_loop", "shared", "symbol",
+    "NAME", "VERSION", "Arrays", "Loop", "ShapeError", "SlowGraphWarning", "Step", "T", "Tensor",
+    "function", "grad", "inputs_of", "make_loop", "shared", "stop_gradient", "symbol",
 ]  # fmt: skip

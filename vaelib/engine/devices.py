@@ -2,21 +2,37 @@
 
 import warnings
 
+import numpy as np
+
+from .cpu import CpuLoop
 from .gpu import JaxLoop
-from .loop import Arrays, Loop, Step
+from .loop import Arrays, Loop, Result, Step
 from .plain import PlainLoop
 
 
-def make_loop(step: Step, tables: Arrays, device: str = "cpu") -> Loop:
-    """Compile `step` for a device. `tables` holds the data that fed inputs draw their rows from."""
-    if device == "gpu":
-        return JaxLoop(step, tables)
-    if device != "cpu":
-        raise ValueError(f"device must be 'cpu' or 'gpu', not {device!r}.")
-    from .cpu import CpuLoop  # Numba loads only when it is needed.
+class SlowGraphWarning(UserWarning):
+    """A graph has an operation that the compiler refuses."""
 
-    try:
-        return CpuLoop(step, tables)
-    except NotImplementedError as error:  # Only a model that someone has changed gets here.
-        warnings.warn(f"{error} This model will run without it, far more slowly.", stacklevel=2)
-        return PlainLoop(step, tables)
+
+def make_loop(step: Step, tables: Arrays, device: str = "cpu") -> Loop:
+    """Prepare `step` for a device. `tables` holds the data that fed inputs draw their rows from."""
+    if device not in ("cpu", "gpu"):
+        raise ValueError(f"device must be 'cpu' or 'gpu', not {device!r}.")
+    return JaxLoop(step, tables) if device == "gpu" else _CompiledIfPossible(step, tables)
+
+
+class _CompiledIfPossible:
+    def __init__(self, step: Step, tables: Arrays) -> None:
+        self.step, self.tables = step, tables
+        self.loop: Loop = CpuLoop(step, tables)
+
+    def run(self, held: Arrays, feeds: Arrays, sizes: np.ndarray) -> Result:
+        try:
+            return self.loop.run(held, feeds, sizes)
+        except NotImplementedError as error:
+            if isinstance(self.loop, PlainLoop):
+                raise
+            message = f"The compiled loop has no rule for {error}, so this will run more slowly."
+        warnings.warn(message, SlowGraphWarning, stacklevel=2)
+        self.loop = PlainLoop(self.step, self.tables)
+        return self.loop.run(held, feeds, sizes)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .library import NAME, link
+from .library import NAME
 from .loop import Arrays, Result, Step
 
 
@@ -51,7 +51,7 @@ class JaxLoop:
         ):
             # Constants such as 0.999 are float64 in the graph, and are meant to be narrowed.
             warnings.filterwarnings("ignore", "Explicitly requested dtype")
-            state = {name: self._typed(name, held[name]) for name in step.held}
+            state = {name: self._typed(name, x) for name, x in step.values(held).items()}
             state = jax.device_put(state, self.device)
             # A scan needs one batch size, so a short batch gets a scan of its own.
             for steps in np.split(np.arange(len(sizes)), np.flatnonzero(np.diff(sizes)) + 1):
@@ -64,21 +64,23 @@ class JaxLoop:
                 state, *piece = self.scan(state, fed, self.tables)
                 pieces.append(piece)
         terms, finite = zip(*jax.device_get(pieces), strict=True)
-        outputs = [np.concatenate(parts, axis=None) for parts in zip(*terms, strict=True)]
+        joined = ([y.reshape(-1, *y.shape[2:]) for y in ys] for ys in zip(*terms, strict=True))
+        outputs = [np.concatenate(parts) for parts in joined]
         return Result({name: state[name] for name in step.updates}, outputs, all(finite))
 
     def _typed(self, name: str, array: Any) -> Any:
-        dtype = "int32" if name in self.tables else self.step.dtype
+        whole = name in self.tables or "int" in self.step.variables[name].dtype
+        dtype = "int32" if whole else self.step.dtype
         return array if array.dtype == dtype else array.astype(dtype)
 
 
-@functools.cache
+@functools.lru_cache(maxsize=16)
 def _scan(step: Step) -> Callable:
     import jax
 
     # Loading the linker switches JAX to 64 bits for the whole process. Switch it back.
     x64 = jax.config.jax_enable_x64
-    graph = link("jax", step.inputs, step.results).vm.jit_fn
+    graph = step.link("jax").vm.jit_fn
     jax.config.update("jax_enable_x64", x64)
 
     def scan(state: dict, feeds: dict, tables: dict) -> tuple:

@@ -5,11 +5,12 @@ import importlib.util
 import logging
 import os
 import shlex
-import threading
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, TypeAlias
+
+import numpy as np
 
 from .folders import can_write, writable
 
@@ -43,14 +44,12 @@ else:
     # It warns of "severely degraded" speed without g++, which nothing here would use.
     logging.getLogger("pytensor.configdefaults").addFilter(lambda r: "g++ not" not in str(r.msg))
 
-_library: Any = importlib.import_module(NAME)
+library: Any = importlib.import_module(NAME)
 T: Any = importlib.import_module(f"{NAME}.tensor")
-VERSION: str = _library.__version__
-grad = _library.grad
-shared = _library.shared
-
-# Building two functions at once corrupts the library's global state.
-_building = threading.Lock()
+VERSION: str = library.__version__
+shared = library.shared
+stop_gradient = library.gradient.disconnected_grad
+_graph: Any = importlib.import_module("theano.gof" if NAME == "theano" else "pytensor.graph.basic")
 
 
 def symbol(name: str, ndim: int, dtype: str) -> Tensor:
@@ -58,35 +57,68 @@ def symbol(name: str, ndim: int, dtype: str) -> Tensor:
     return T.TensorType(dtype, (False,) * ndim)(name)
 
 
-def function(inputs: list[Tensor], outputs: Any, **options: Any) -> Callable:
-    """The library's `function`, in a mode that runs on NumPy and so is ready at once.
-
-    That mode makes no stabilising rewrites: a formula is computed as it is written.
-    """
-    linked, running = link("py", inputs, outputs, **options), threading.Lock()
-
-    def evaluate(*args: Any, **named: Any) -> Any:
-        with running:  # A function keeps its working values in itself.
-            return linked(*args, **named)
-
-    return evaluate
+def is_constant(variable: Tensor) -> bool:
+    return isinstance(variable, _graph.Constant)
 
 
-def link(linker: str, inputs: list[Tensor], outputs: Any, **options: Any) -> Any:
-    options = {
-        "mode": _library.compile.mode.Mode(linker, "merge"),
-        "allow_input_downcast": True,
-        "on_unused_input": "ignore",
-    } | options
-    with _building:
-        return _library.function(inputs, outputs, **options)
+def is_shared(variable: Tensor) -> bool:
+    return hasattr(variable, "get_value")
+
+
+def parents(variable: Tensor) -> list[Tensor]:
+    return variable.owner.inputs if variable.owner else []
+
+
+def inner_graph(op: Any) -> tuple[list[Tensor], list[Tensor]] | None:
+    """The inputs and outputs of an operation that merely names a formula, such as `einsum`."""
+    if not any(kind.__name__ == "OpFromGraph" for kind in type(op).__mro__):
+        return None
+    if NAME == "theano":
+        return op.local_inputs, op.local_outputs
+    graph = op.fgraph.unfreeze() if hasattr(op.fgraph, "unfreeze") else op.fgraph
+    return graph.inputs, graph.outputs
+
+
+def in_order(results: Iterable, parents: Callable = parents) -> list:
+    """Everything that `results` need, parents first, in an order fixed by the graph alone."""
+    done: dict = {}
+    waiting = [(node, False) for node in results][::-1]
+    while waiting:
+        node, is_ready = waiting.pop()
+        if is_ready:
+            done[node] = None
+        elif node not in done:
+            waiting += [(node, True), *((parent, False) for parent in parents(node)[::-1])]
+    return [*done]
 
 
 def inputs_of(outputs: list[Tensor]) -> list[Tensor]:
     """The variables that `outputs` are computed from: symbols, shared variables and constants."""
-    seen, waiting = {}, list(outputs)
-    while waiting:
-        if (variable := waiting.pop()) not in seen:
-            seen[variable] = variable.owner
-            waiting += variable.owner.inputs if variable.owner else []
-    return [variable for variable, owner in seen.items() if owner is None]
+    return [variable for variable in in_order(outputs) if variable.owner is None]
+
+
+def rebuilt(outputs: list[Tensor], given: dict, rewrite: Callable = lambda _: None) -> list[Tensor]:
+    """`outputs` with the `given` replacements, and with whatever `rewrite` offers for a variable."""
+    new = dict(given)
+    for variable in in_order(outputs, lambda v: [] if v in given else parents(v)):
+        if variable in new or variable.owner is None:
+            continue
+        node, inputs = variable.owner, [new.get(v, v) for v in variable.owner.inputs]
+        if any(a is not b for a, b in zip(inputs, node.inputs, strict=True)):
+            node = node.op.make_node(*inputs)
+        for old, output in zip(variable.owner.outputs, node.outputs, strict=True):
+            if output is not old:
+                output.name = old.name
+            better = rewrite(output)
+            new.setdefault(old, output if better is None else better)
+    return [new.get(output, output) for output in outputs]
+
+
+def perform(node: Any, args: list) -> list:
+    """What the library's own Python gives for one operation."""
+    storage = {variable: [None] for variable in node.outputs}
+    storage |= {variable: [arg] for variable, arg in zip(node.inputs, args, strict=True)}
+    computed = {variable: [False] for variable in storage}
+    with np.errstate(all="ignore"):
+        node.op.make_thunk(node, storage, computed, [], impl="py")()
+    return [storage[variable][0] for variable in node.outputs]

@@ -2,43 +2,71 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from .library import Tensor
+from .functions import link, on_numpy
+from .library import Tensor, inputs_of, is_shared, rebuilt
+from .stability import stable
 
 Arrays = Mapping[str, Any]
 
 
+class ShapeError(ValueError):
+    """A graph's arrays do not fit together."""
+
+
 @dataclass(frozen=True, eq=False)
 class Step:
-    """One step of a loop, as a graph."""
+    """One step of a loop, as a graph. All its arithmetic is in `dtype`."""
 
     dtype: str
-    held: dict[str, Tensor]  # Inputs that last from step to step.
+    held: dict[str, Tensor]  # Inputs that last from step to step: symbols or shared variables.
     fed: dict[str, Tensor]  # Inputs that are new at each step: a number, or some rows.
     updates: dict[str, Tensor]  # The next value of those held inputs that change.
-    outputs: list[Tensor]  # Each is one number a step, or one a row.
+    outputs: list[Tensor]
 
-    @property
-    def inputs(self) -> list[Tensor]:
-        return [*self.held.values(), *self.fed.values()]
-
-    @property
+    @cached_property
     def results(self) -> list[Tensor]:
-        return [*self.updates.values(), *self.outputs]
+        inputs = [*self.held.values(), *self.fed.values()]
+        return stable([*self.updates.values(), *self.outputs], inputs)
+
+    @cached_property
+    def others(self) -> dict[str, Tensor]:
+        """The graph's other shared arrays, which keep their own values."""
+        found = (x for x in inputs_of(self.results) if is_shared(x) and hasattr(x, "ndim"))
+        others = [x for x in found if not any(x is held for held in self.held.values())]
+        return {f"{x.name or 'a shared variable'} ({k})": x for k, x in enumerate(others, 1)}
+
+    @cached_property
+    def variables(self) -> dict[str, Tensor]:
+        return self.held | self.others | self.fed
+
+    def values(self, held: Arrays) -> dict[str, Any]:
+        """The value of every input that is not fed."""
+        others = {name: x.get_value(borrow=True) for name, x in self.others.items()}
+        return {name: held[name] for name in self.held} | others
+
+    def link(self, linker: str | None) -> Any:
+        """The library's function from `variables` to `results`."""
+        inputs = {x: x.type() for x in self.variables.values()}
+        results = rebuilt(self.results, inputs)
+        return link(linker, [*inputs.values()], on_numpy(results) if linker == "py" else results)
 
     def apply(self, graph: Callable, held: dict, fed: dict, tables: Arrays) -> tuple[dict, list]:
-        """Take one step with a function from `inputs` to `results`: the next state, and outputs."""
+        """Take one step with a linked function: the next state, and the outputs."""
         values = held | fed | {name: table[fed[name]] for name, table in tables.items()}
-        results = graph(*(values[name] for name in (*self.held, *self.fed)))
-        return held | dict(zip(self.updates, results, strict=False)), results[len(self.updates) :]
+        results = graph(*(values[name] for name in self.variables))
+        new = zip(self.updates, results, strict=False)
+        updated = {name: value.astype(self.dtype) for name, value in new}
+        return held | updated, results[len(self.updates) :]
 
 
 class Result(NamedTuple):
     updated: Arrays  # The last value of each held input that changes.
-    outputs: list[np.ndarray]  # Each output's values, end to end.
+    outputs: list[np.ndarray]  # Each output's values at every step, joined along its first axis.
     finite: bool  # Whether all of those are free of NaN and infinities.
 
 

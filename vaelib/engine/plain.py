@@ -2,25 +2,31 @@
 
 import numpy as np
 
-from .library import function
+from .library import NAME, library
 from .loop import Arrays, Result, Step, finished
+
+LONG = 2000  # Steps on NumPy, after which the library's own compiler is worth its wait.
 
 
 class PlainLoop:
-    """A `Loop` that is slow, and that the compiled one is tested against."""
+    """The `Loop` for a graph that the compiler refuses, and the one that it is tested against."""
 
     def __init__(self, step: Step, tables: Arrays) -> None:
         self.step, self.tables = step, tables
-        self.function = function(step.inputs, step.results)
+        self.function, self.steps = step.link("py"), 0
 
     def run(self, held: Arrays, feeds: Arrays, sizes: np.ndarray) -> Result:
-        step, outputs = self.step, []
-        state = {name: held[name] for name in step.held}
+        step, outputs, state = self.step, [], self.step.values(held)
+        if self.steps < LONG <= self.steps + len(sizes) and (
+            NAME != "theano" or library.config.cxx
+        ):
+            self.function = step.link(None)
+        self.steps += len(sizes)
         for k, end in enumerate(np.cumsum(sizes)):
             rows = slice(end - sizes[k], end)
             fed = {name: feeds[name][rows if x.ndim else k] for name, x in step.fed.items()}
             with np.errstate(all="ignore"):
                 state, output = step.apply(self.function, state, fed, self.tables)
-            outputs.append(output)
-        joined = [np.concatenate(parts, axis=None) for parts in zip(*outputs, strict=True)]
-        return finished({name: state[name].astype(step.dtype) for name in step.updates}, joined)
+            outputs.append([np.array(y, step.dtype, ndmin=1) for y in output])
+        joined = [np.concatenate(parts) for parts in zip(*outputs, strict=True)]
+        return finished({name: state[name] for name in step.updates}, joined)
