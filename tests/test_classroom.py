@@ -27,7 +27,8 @@ def test_training_needs_no_home_no_compiler_and_no_room_on_the_disk(tmp_path):
     (nowhere := tmp_path / "file").touch()  # Not even an administrator can make a folder in a file.
     child = subprocess.run(
         [sys.executable, "-c", textwrap.dedent(code)],
-        env=os.environ | {"HOME": str(nowhere / "home"), "PATH": ""}, cwd=files.ROOT, capture_output=True,
+        env=os.environ | {"HOME": str(nowhere / "home"), "PATH": ""},
+        cwd=files.ROOT, capture_output=True,
     )  # fmt: skip
     assert (child.returncode, child.stderr) == (0, b"")
 
@@ -39,8 +40,8 @@ def test_the_first_fit_imports_nothing_that_an_interrupt_could_leave_half_loaded
         x, vae = datasets.semicircle(100, seed=0), VAE(2, 1, seed=0)
         before = set(sys.modules)
         fit(vae, x, epochs=1, seed=0)
-        new = [name for name in set(sys.modules) - before if name.split(".")[0] not in sys.stdlib_module_names]
-        assert not new, new
+        new = {name.split(".")[0] for name in set(sys.modules) - before}
+        assert new <= sys.stdlib_module_names, new
     """
     subprocess.run([sys.executable, "-c", textwrap.dedent(code)], cwd=files.ROOT, check=True)
 

@@ -18,7 +18,8 @@ MOST = 6000
 UNARY = [
     T.tanh, T.sigmoid, T.softplus, T.sin, T.cos, T.erf, T.square, abs, lambda a: -a,
     lambda a: T.exp(T.tanh(a)), lambda a: T.expm1(T.sin(a)), lambda a: T.log(1 + a**2),
-    lambda a: T.sqrt(a * a + 0.5), lambda a: T.gammaln(2 + T.tanh(a)), lambda a: T.clip(a, -0.31, 0.43),
+    lambda a: T.sqrt(a * a + 0.5), lambda a: T.gammaln(2 + T.tanh(a)),
+    lambda a: T.clip(a, -0.31, 0.43),
     lambda a: (1.5 + T.sin(a)) ** 1.7, lambda a: T.tanh(a) ** 3, lambda a: T.log(T.sigmoid(a)),
     lambda a: T.log(1 - T.sigmoid(T.tanh(a))), lambda a: T.switch(T.isnan(a), 0, a),
     lambda a: a * ((a > 0.11) & ~(a > 0.93)), lambda a: a + stop_gradient(T.sin(a)),

@@ -43,7 +43,7 @@ class Workspace:
 
 
 class CpuLoop:
-    """The `Loop` that is used by default. `run` raises NotImplementedError for a graph it refuses."""
+    """The default `Loop`. Its `run` raises NotImplementedError for a graph that it refuses."""
 
     def __init__(self, step: Step, tables: Arrays) -> None:
         self.step = step
@@ -86,7 +86,7 @@ class CpuLoop:
 
     @contextlib.contextmanager
     def _workspace(self, shapes: dict[str, tuple]) -> Iterator[Workspace]:
-        """Borrow one, so that no other thread can be using it. This loop keeps its own large one."""
+        """Borrow one, so that no other thread can use it. A large one stays with this loop."""
         key = self.step, *shapes.values(), (threads := crew.size())
         space = self._large.pop(key, None) or _idle.pop(key, None)
         space = space or Workspace(self.step, shapes, threads)

@@ -98,7 +98,7 @@ def inputs_of(outputs: list[Tensor]) -> list[Tensor]:
 
 
 def rebuilt(outputs: list[Tensor], given: dict, rewrite: Callable = lambda _: None) -> list[Tensor]:
-    """`outputs` with the `given` replacements, and with whatever `rewrite` offers for a variable."""
+    """`outputs` with the `given` replacements, and whatever `rewrite` offers for a variable."""
     new = dict(given)
     for variable in in_order(outputs, lambda v: [] if v in given else parents(v)):
         if variable in new or variable.owner is None:

@@ -1,7 +1,7 @@
 """Rewrite formulas that would overflow or round to zero, as the libraries' default modes do.
 
-Their rewrites come after the gradient, and take seconds. These come before it, so that a gradient is
-as stable as its formula. The main idea: log(x) never forms an x that is made of exponentials.
+Their rewrites come after the gradient, and take seconds. These come before it, so that a gradient
+is as stable as its formula. The main idea: log(x) never forms an x that is made of exponentials.
 """
 
 import functools

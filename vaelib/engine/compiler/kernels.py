@@ -171,7 +171,7 @@ def transpose(code: Code) -> None:
 
 
 def point(code: Code) -> None:
-    """List the addresses of a stream's next rows. A stream is data, row numbers or 0, and a count."""
+    """List where a stream's next rows are. A stream is data, row numbers or 0, and a count."""
     count, row_bytes, stream, table = code.arguments(4)
     data, order, done = (stream[k] for k in range(3))
     with code.either(order != 0) as (shuffled, in_turn):

@@ -60,7 +60,8 @@ def _combine(
     tall = np.array_split(np.arange(vectors), -(-vectors // TALLEST))
     # Each has its height, then what the kernel calls a panel.
     panels = np.array([
-        (len(v), a_columns + 8 * depth * p, vector * v[0], shift + vector * v[0], length - jobs.lanes * v[-1])
+        (len(v), a_columns + 8 * depth * p, vector * v[0], shift + vector * v[0],
+         length - jobs.lanes * v[-1])
         for p, shift in enumerate(out.table(outer) - out_columns[0])
         for v in tall
     ])  # fmt: skip

@@ -139,7 +139,7 @@ class Values:
         return value
 
     def sum(self, x: Value, axes: Iterable[int]) -> Value:
-        """A sum of products, such as the gradient of a matrix that all rows share, is one product."""
+        """A sum of products, as in the gradient of a matrix that rows share, is one product."""
         axes = {axis for axis in axes if x.shape[axis] != 1}
         base, order = (x.inputs[0], x.detail) if x.kind == "shuffle" else (x, range(len(x.shape)))
         if base in self._factors:
