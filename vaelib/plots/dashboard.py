@@ -213,7 +213,7 @@ class Dashboard:
         ax.spines[["top", "right"]].set_visible(False)
         ax.spines[:].set_color(style.PRIOR)
         ax.xaxis.set_label_coords(0.5, -19 / height)
-        ax.yaxis.set_label_coords(-36 / _SIDE, 0.5)
+        ax.yaxis.set_label_coords(-39 / _SIDE, 0.5)
         for axis in ax.xaxis, ax.yaxis:
             axis.label.set(fontsize=10, color=style.INK)
             axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))

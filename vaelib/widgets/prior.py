@@ -1,5 +1,7 @@
 """A model's prior as a line to draw, worked out from its own density."""
 
+from typing import Any
+
 import numpy as np
 from contourpy import contour_generator
 
@@ -27,7 +29,7 @@ def outline(vae: VAE, reach: float) -> np.ndarray:
     density = _density(vae, np.stack(np.meshgrid(side, side), axis=-1).reshape(-1, 2))
     falling = np.sort(density)[::-1]
     levels = np.interp(SHARES, falling.cumsum() * (side[1] - side[0]) ** 2, falling)
-    contours = contour_generator(side, side, density.reshape(len(side), -1))
+    contours: Any = contour_generator(side, side, density.reshape(len(side), -1))
     gap = np.full((1, 2), np.nan)
     loops = [np.vstack([loop, gap]) for level in levels for loop in contours.lines(level)]
     return np.vstack([gap, *loops])
