@@ -141,6 +141,11 @@ def test_default_fits_are_left_alone(x, n_latent):
     assert str(report).startswith("Nothing looks wrong.")
 
 
+def test_posteriors_that_match_a_mixture_priors_bumps_are_left_alone():
+    x = datasets.clusters(1000, seed=0)
+    assert names(trained(x, 2, {"prior": "mixture"}, epochs=1000, starts=8), x) == []
+
+
 def test_a_healthy_bernoulli_model_is_left_alone():
     assert names(on_pixels(1), PIXELS) == []
 

@@ -175,8 +175,9 @@ def _posterior_collapse(vae: VAE, s: Symptoms, names: list[str]) -> Finding | No
 
 
 def _unbalanced(vae: VAE, s: Symptoms) -> Finding | None:
-    # With little in the code both slopes are near zero, and their ratio means nothing.
-    if s.kl < 0.5 or not (s.beta <= 0.6 or s.beta >= 1.7):
+    # With little in the code, or with posteriors as wide as a learned prior's own bumps, both
+    # slopes are near zero, and their ratio means nothing.
+    if s.kl < 0.5 or not s.saving > 0.1 or 0.6 < s.beta < 1.7:
         return None
     effect, mean = (
         ("too much, so reconstructions lose detail", f"the {vae.n_features} columns multiplies")

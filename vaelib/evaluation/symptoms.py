@@ -29,6 +29,7 @@ class Symptoms:
     weight_growth: float  # The typical weight's size, over its size in a new model.
     code_variance: np.ndarray  # For each latent, the variance of mu over the rows.
     beta: float  # The KL weight that would leave the encoder's variances at rest.
+    saving: float  # The most KL that a unit more of one latent's log-variance would save.
     noise: np.ndarray  # The decoder's sd at each row's mean code.
     misses: np.ndarray  # Row minus reconstruction, in those sds.
 
@@ -76,6 +77,7 @@ def measure(vae: VAE, x: np.ndarray, given: Any = None) -> Symptoms:
         code_variance=mu.var(axis=0),
         # Wider posteriors lose reconstruction and save KL. Training stops where loses = beta saves.
         beta=float(loses @ saves / (saves @ saves)),
+        saving=float(abs(saves).max()),
         noise=sd,
         misses=(rows - mean) / sd,
     )
