@@ -1,5 +1,6 @@
 from . import datasets as datasets
 from . import exercises as exercises
+from . import images as images
 from . import plots as plots
 from . import widgets as widgets
 from .course import original as original

@@ -9,7 +9,9 @@ def main(arguments: list[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="python -m vaelib", description=__doc__)
     commands = parser.add_subparsers(dest="command", required=True)
     commands.add_parser("check", help="test the installation, and say how to mend it")
-    commands.add_parser("warm", help="do what is slow the first time, so that no lesson has to wait")
+    commands.add_parser(
+        "warm", help="do what is slow the first time, so that no lesson has to wait"
+    )
     notebooks = commands.add_parser("notebooks", help="write the lessons that DIR lacks")
     notebooks.add_argument("folder", metavar="DIR", type=Path)
     export = commands.add_parser("export", help="write web pages and slides in DIR, or in site")

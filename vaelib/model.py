@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from . import parts, queries
+from . import images, parts, queries
 from .datasets import checks
 from .datasets.scaling import Scaling
 from .objectives import PREFIXES, Parts
@@ -36,8 +36,8 @@ class VAE:
     one number a "column", or one "shared" by all. The first `fit` measures the columns, to
     `scale` them and to set a `variance_floor` that matches how finely they were recorded.
 
-    `likelihood` is "gaussian" or "bernoulli", and `prior` is "standard" or "mixture". They, the
-    `posterior`, the `encoder` and the `decoder` also take a part: see docs/changing.md.
+    `likelihood` is "gaussian", "bernoulli" or "pixels", and `prior` is "standard" or "mixture".
+    They, the `posterior`, the `encoder` and the `decoder` also take a part: see docs/changing.md.
     With `n_given` columns the model is conditional, and is passed `given=` with every question.
     """
 
@@ -78,6 +78,7 @@ class VAE:
             likelihood,
             gaussian=parts.GaussianLikelihood(variance, log_var),
             bernoulli=parts.BernoulliLikelihood(),
+            pixels=images.PixelLikelihood(),
         )
         self.continuous = bool(getattr(likelihood, "continuous", False))
         # Without a bounded layer, nothing else keeps an outlier's variance finite.
@@ -116,6 +117,8 @@ class VAE:
             ("decoder", "likelihood", self.n_latent, self.n_features, self.hidden[:1]),
         ]:
             part, n_in = getattr(self.networks, network), n_in + self.n_given
+            if hasattr(part, "check_width"):
+                part.check_width(self.n_features)
             width = part.n_outputs(n_in) if hasattr(part, "n_outputs") else (n_in, *usual)[-1]
             ends |= {network: (n_in, width), head: (width, n_out)}
         return ends | {"prior": (self.n_given, self.n_latent)}

@@ -31,16 +31,25 @@ class Part(Protocol):
 
 
 def layer(w: Weights, name: str, h: Tensor, activation: str = "linear") -> Tensor:
-    """Apply the dense layer that `new_layers` made under this name."""
-    return dense(h, w[f"{name}.W"], w[f"{name}.b"], activation)
+    """Apply the layer that `new_layers` made under this name.
+
+    A decoder whose last layer is not dense gives that as `h`: a function of its weights.
+    """
+    W, b = w[f"{name}.W"], w[f"{name}.b"]
+    return ACTIVATIONS[activation](h(W) + b) if callable(h) else dense(h, W, b, activation)
 
 
-def new_layers(rng: Any, **shapes: tuple[int, int]) -> Weights:
-    """Starting weights for dense layers, each given as name=(inputs, outputs)."""
+def new_layers(rng: Any, **sizes: tuple[Any, int]) -> Weights:
+    """Starting weights for layers, each given as name=(inputs, outputs).
+
+    For a convolution, the kernel's whole shape takes the place of the inputs.
+    """
+    shapes = {name: size[0] if np.ndim(size[0]) else size for name, size in sizes.items()}
     count_weights(shapes)
     weights: Weights = {}
-    for name, (n_in, n_out) in shapes.items():
-        weights |= {f"{name}.W": glorot(n_in, n_out, rng), f"{name}.b": np.zeros(n_out)}
+    for name, (*window, n_in, n_out) in shapes.items():
+        W = glorot(math.prod(window) * n_in, n_out, rng).reshape(shapes[name])
+        weights |= {f"{name}.W": W, f"{name}.b": np.zeros(sizes[name][1])}
     return weights
 
 
@@ -173,16 +182,12 @@ class BernoulliLikelihood:
         return {} if w["logits.b"].any() else {"logits.b": np.log(p / (1 - p))}
 
     def check(self, x: np.ndarray, strict: bool) -> None:
-        if not 0 <= x.min() <= x.max() <= 1:
-            raise ValueError(
-                f"Bernoulli data must lie in [0, 1], but x runs from {x.min():g} to {x.max():g}. "
-                "For images, divide by 255."
-            )
+        checks.brightness("Bernoulli data", x)
         if strict and ((x > 0) & (x < 1)).any():
             raise ValueError(
                 "A Bernoulli model gives a likelihood only to zeros and ones, but x has grey "
                 "values in between. Score datasets.binarise(x); or use elbo for the training "
-                "objective, which is no likelihood here."
+                'objective, which is no likelihood here; or fit likelihood="pixels".'
             )
 
 
@@ -209,13 +214,3 @@ class CategoricalLikelihood:
     def check(self, x: np.ndarray, strict: bool) -> None:
         if (others := x[~np.isin(x, np.arange(self.classes))]).size:
             raise ValueError(f"The classes are 0 to {self.classes - 1}, but x has {others[0]:g}.")
-
-
-# A saved model names these, and needs no code of its owner's to open.
-SHIPPED: dict[str, type] = {
-    part.__name__: part
-    for part in (
-        Dense, GaussianPosterior, StandardPrior, MixturePrior,
-        GaussianLikelihood, BernoulliLikelihood, CategoricalLikelihood,
-    )
-}  # fmt: skip

@@ -12,19 +12,29 @@ from typing import Any
 
 import numpy as np
 
+from . import images, parts
 from .datasets import checks
 from .datasets.files import replacing
 from .datasets.scaling import Scaling
 from .model import VAE, TrainingState
 from .objectives import PREFIXES
 from .optimizers import OPTIMIZERS
-from .parts import SHIPPED, Part
+from .parts import Part
 
 FORMAT, VERSION = "vaelib-model", 2
 MAX_BYTES = 2_500_000_000  # Room for the largest model that VAE allows, with Adam's memory.
 MAX_HEADER_BYTES = 20_000_000
 SIZES = ("n_features", "n_latent", "hidden", "n_given", "scale", "variance_floor", "dtype")
 UNITS = ("centre", "spread", "log_floor", "change")
+# A saved model names these, and needs no code of its owner's to open.
+SHIPPED: dict[str, type] = {
+    part.__name__: part
+    for part in (
+        parts.Dense, parts.GaussianPosterior, parts.StandardPrior, parts.MixturePrior,
+        parts.GaussianLikelihood, parts.BernoulliLikelihood, parts.CategoricalLikelihood,
+        images.ConvEncoder, images.ConvDecoder, images.PixelLikelihood,
+    )
+}  # fmt: skip
 
 
 def save(vae: VAE, path: str | os.PathLike) -> None:

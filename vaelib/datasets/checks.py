@@ -28,6 +28,14 @@ def choice(name: str, value: Any, options: Collection[str]) -> str:
     return value.lower()
 
 
+def brightness(name: str, x: np.ndarray) -> None:
+    if not 0 <= x.min() <= x.max() <= 1:
+        raise ValueError(
+            f"{name} must lie in [0, 1], but x runs from {x.min():g} to {x.max():g}. "
+            "For images, divide by 255."
+        )
+
+
 def generator(seed: Any) -> np.random.Generator:
     try:
         return np.random.default_rng(seed)

@@ -1,13 +1,15 @@
 """Run a step on a GPU: PyTensor's JAX linker translates the graph, and `lax.scan` repeats it."""
 
 import functools
+import importlib
 import warnings
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from .library import NAME
+from .compiler.lowering import Lowering
+from .library import NAME, T, Tensor
 from .loop import Arrays, Result, Step
 
 
@@ -78,15 +80,30 @@ class JaxLoop:
 def _scan(step: Step) -> Callable:
     import jax
 
+    def one(state: dict, fed: dict, tables: dict) -> tuple:
+        shapes = {name: x.shape for name, x in (state | fed).items()}
+        shapes |= {name: fed[name].shape + table.shape[1:] for name, table in tables.items()}
+        return step.apply(step.link("jax", _sizes(step, shapes)).vm.jit_fn, state, fed, tables)
+
     # Loading the linker switches JAX to 64 bits for the whole process. Switch it back.
     x64 = jax.config.jax_enable_x64
-    graph = step.link("jax").vm.jit_fn
+    importlib.import_module("pytensor.link.jax.dispatch")
     jax.config.update("jax_enable_x64", x64)
 
     def scan(state: dict, feeds: dict, tables: dict) -> tuple:
-        one = functools.partial(step.apply, graph, tables=tables)
-        state, outputs = jax.lax.scan(one, state, feeds)
+        state, outputs = jax.lax.scan(functools.partial(one, tables=tables), state, feeds)
         finite = [jax.numpy.isfinite(array).all() for array in [*state.values(), *outputs]]
         return state, outputs, jax.numpy.stack(finite).all()
 
     return jax.jit(scan)
+
+
+def _sizes(step: Step, shapes: dict) -> dict[Tensor, Tensor]:
+    """JAX needs every size and range as a constant. The compiler's first stage works them out."""
+    try:
+        known = Lowering(step, shapes).known
+    except NotImplementedError:
+        return {}
+    whole = (x for x in known if isinstance(x.type, T.TensorType) and x.dtype.startswith("int"))
+    found = (x for x in whole if x.owner and isinstance(known[x], np.ndarray | np.integer))
+    return {x: T.constant(np.array(known[x], x.dtype)) for x in found}

@@ -49,10 +49,10 @@ class Step:
         others = {name: x.get_value(borrow=True) for name, x in self.others.items()}
         return {name: held[name] for name in self.held} | others
 
-    def link(self, linker: str | None) -> Any:
-        """The library's function from `variables` to `results`."""
+    def link(self, linker: str | None, known: Mapping[Tensor, Tensor] | None = None) -> Any:
+        """The library's function from `variables` to `results`, some of them `known`."""
         inputs = {x: x.type() for x in self.variables.values()}
-        results = rebuilt(self.results, inputs)
+        results = rebuilt(self.results, {**(known or {}), **inputs})
         return link(linker, [*inputs.values()], on_numpy(results) if linker == "py" else results)
 
     def apply(self, graph: Callable, held: dict, fed: dict, tables: Arrays) -> tuple[dict, list]:

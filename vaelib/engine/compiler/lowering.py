@@ -42,8 +42,8 @@ class Lowering(Values):
                     f"{name} has shape {shape}, but the graph expects {variable.type}."
                 )
         self.inputs = {name: self.new("input", name, (), shapes[name]) for name in step.variables}
-        known = {variable: self.inputs[name] for variable, name in self.names.items()}
-        results = [*map(self.value, self._lower(step.results, known))]
+        self.known = {variable: self.inputs[name] for variable, name in self.names.items()}
+        results = [*map(self.value, self._lower(step.results, self.known))]
         self.updates: dict[str, Value] = {}
         for name, new in zip(step.updates, results, strict=False):
             if new.shape != shapes[name]:
@@ -176,13 +176,18 @@ class Lowering(Values):
 
     def _unfolded_dot(self, a: Value, b: Value) -> Value | None:
         """`T.dot` folds a tensor into a matrix, which would mix up its rows. Leave it unfolded."""
-        left, flipped, right = unshaped(a), unshaped(self.shuffle(a, (1, 0))), unshaped(b)
-        if len(left.shape) > 2 and left.shape[-1] == a.shape[1]:
+
+        def unfolded(x: Value) -> Value | None:
+            (rows, width), first = x.shape, unshaped(x).shape[0]
+            folded = 1 < first < rows and rows % first == 0
+            return self.reshape(x, (first, -1, width)) if folded else None
+
+        if left := unfolded(a):
             return self.reshape(self._dot(left, b), (a.shape[0], b.shape[1]))
-        *lead, width = right.shape
-        if len(lead) > 1 and width == b.shape[1] and flipped.shape == (*lead, a.shape[0]):
-            a, b = self.reshape(flipped, (*lead, -1, 1)), self.reshape(right, (*lead, 1, -1))
-            return self.reshape(self.product(a, b, {*range(len(lead))}), (-1, width))
+        left, right = unfolded(self.shuffle(a, (1, 0))), unfolded(b)
+        if left and right and left.shape[0] == right.shape[0]:
+            pair = self.shuffle(left, (0, 1, 2, None)), self.shuffle(right, (0, 1, None, 2))
+            return self.shuffle(self.product(*pair, {0, 1}), (2, 3))
         return None
 
     def _elementwise(self, node: Any, args: list) -> Any:
