@@ -10,7 +10,7 @@ from .prior import outline, reach_of
 
 N_SAMPLES = 1000
 DOT = " &nbsp;·&nbsp; "
-PREPARING = "Preparing the training step. It is compiled the first time, which takes a while…"
+PREPARING = "Preparing the training step…"
 
 
 def _decoder_path(n_latent: int) -> np.ndarray:
