@@ -62,10 +62,10 @@ class Environment:
             self.variables[name] = os.pathsep.join(filter(None, [str(first), os.getenv(name)]))
         at_home = home_is_writable()
         names = "JUPYTER_DATA_DIR JUPYTER_CONFIG_DIR IPYTHONDIR MPLCONFIGDIR"
-        for name in names.split():
+        for name in [*names.split(), "VAELIB_DATA"]:
             if os.getenv(name):  # Set-up and each notebook run in different folders.
                 self.variables[name] = str(Path(os.environ[name]).expanduser().absolute())
-            elif not at_home:
+            elif not at_home and name in names:
                 self.variables[name] = str(self.folder / "home" / name.lower())
 
     def ask(self, statement: str) -> str:
