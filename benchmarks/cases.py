@@ -21,6 +21,8 @@ class Case(NamedTuple):
     epochs: int = 500
     samples: int = 5000
     peers: tuple[str, ...] = ("jax",)
+    learner: str = ""  # A loss in learners.py, which `minimise` trains in place of the stock model.
+    channels: tuple[int, ...] = ()  # For a convolutional encoder and decoder.
 
 
 def _mnist(name: str, **changes: Any) -> Case:
@@ -41,7 +43,20 @@ MAIN = [
     Case("A new process to a trained semicircle model", "process", **FULL_BATCH),
     Case("`log_likelihood`, semicircle, 1,000 rows", "log_likelihood"),
     _mnist("`log_likelihood`, MNIST, 100 rows", task="log_likelihood", rows=100),
-]
+    _mnist(
+        "A convolutional VAE, 100 MNIST steps", channels=(32, 64), latent=32, activation="relu",
+        rows=10_000, peers=("jax", "torch"),
+    ),
+    *(
+        Case(f"`minimise`, {words}", learner=name, epochs=1000)
+        for name, words in [
+            ("lesson_3", "lesson 3's VAE"), ("importance", "five importance samples"),
+            ("mixture", "a mixture prior"), ("flow", "a coupling flow"),
+            ("gumbel", "a Gumbel-softmax code"),
+        ]
+    ),
+    _mnist("`minimise`, a conditional VAE, an MNIST epoch", learner="conditional"),
+]  # fmt: skip
 WIDE = [
     Case("`fit`, 100 rows", rows=100, epochs=2000),
     Case("`fit`, a million rows", rows=1_000_000, epochs=1),

@@ -15,6 +15,7 @@ from pathlib import Path
 
 import numpy as np
 from cases import MAIN, WIDE, Case
+from contenders import learners
 from contenders.with_vaelib import build
 
 from vaelib import datasets
@@ -25,14 +26,14 @@ WORKER = Path(__file__).with_name("worker.py")
 class Contender:
     """A worker process. Only one works at a time."""
 
-    def __init__(self, name: str, python: str, **variables: str) -> None:
+    def __init__(self, name: str, python: str) -> None:
         # Without these two, OpenBLAS chooses its own kernels.
         env = {
             k: v
             for k, v in os.environ.items()
             if k not in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
         }
-        self.name, self.command, self.env = name, [python, str(WORKER), name], env | variables
+        self.name, self.command, self.env = name, [python, str(WORKER), name], env
         self.process: subprocess.Popen | None = None
 
     def time(self, case: Case, path: Path) -> tuple[float, float]:
@@ -60,7 +61,8 @@ class Contender:
 def write_inputs(case: Case, path: Path, mnist: Path | None) -> None:
     rng, params = np.random.default_rng(0), build(case).params
     if case.data == "mnist":
-        x = datasets.mnist("train", mnist)[0][: case.rows] > 0.5
+        x, labels = (part[: case.rows] for part in datasets.mnist("train", mnist))
+        x = np.c_[x > 0.5, np.eye(10, dtype=bool)[labels]] if case.learner else x > 0.5
         params["decoder.logits.b"] -= 2
     else:
         if case.data == "semicircle":
@@ -71,6 +73,7 @@ def write_inputs(case: Case, path: Path, mnist: Path | None) -> None:
             x += 0.3 * rng.normal(size=x.shape)
         x = (x - x.mean(axis=0)) / x.std(axis=0)
     z = rng.standard_normal((case.rows, case.latent), np.float32)
+    params = learners.weights(case.learner) if case.learner else params
     np.savez(path, x=x.astype(np.float32), z=z, **params)
 
 
@@ -91,9 +94,8 @@ def race(case: Case, path: Path, contenders: list[Contender], rounds: int) -> bo
     slack = 3 / case.rows**0.5 if case.task in ("sample", "elbo") else 0
     agree = np.allclose([*answers.values()], answers["vaelib"], rtol=0.03, atol=0.05 + slack)
     values = ", ".join(f"{answer:.2f}" for answer in answers.values())
-    print(
-        f"| {case.name} | {ours:.3g} | {peers} | {values}{'' if agree else ' DIFFER'} |", flush=True
-    )
+    times = f"{ours:.3g} | {results['vaelib'][0][0]:.2g} | {peers}"
+    print(f"| {case.name} | {times} | {values}{'' if agree else ' DIFFER'} |", flush=True)
     return agree
 
 
@@ -110,7 +112,8 @@ def main() -> None:
     args = parser.parse_args()
     os.environ["BENCHMARK_DEVICE"] = args.device
 
-    print("| Work | vaelib, s | Peers, s (their time over ours) | Answers |\n|---|---|---|---|")
+    print("| Work | vaelib, s | Its first call | Peers, s (their time over ours) | Answers |")
+    print("|---|---|---|---|---|")
     agreed = True
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "inputs.npz"
@@ -121,9 +124,6 @@ def main() -> None:
             }
             contenders = [Contender(name, python) for name, python in pythons.items() if python]
             agreed &= race(case, path, contenders, args.rounds)
-            if case.task == "process":
-                cold = Contender("vaelib", sys.executable, VAELIB_CACHE=f"{folder}/cache")
-                print(f"| The same with an empty cache | {cold.time(case, path)[0]:.3g} | | |")
     sys.exit(0 if agreed else "Some contenders reached different answers.")
 
 

@@ -101,7 +101,7 @@ class _Convolutions:
     def check_width(self, n_features: int) -> None:
         if n_features != (size := math.prod(self.shape)):
             raise ValueError(
-                f"Pictures of shape {self.shape} have {size} values, but n_features is {n_features}."
+                f"Pictures of shape {self.shape} have {size} values, not {n_features}."
             )
 
     def kernels(self, channels: tuple[int, ...], rng: Any) -> Weights:

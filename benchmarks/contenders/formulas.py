@@ -16,12 +16,24 @@ class Model:
         softplus: Callable,
         activation: Callable,
         dense: Callable | None = None,
+        convolve: Callable | None = None,
     ) -> None:
         self.case, self.exp, self.softplus, self.activation = case, exp, softplus, activation
         self.dense = dense or (lambda h, W, b: h @ W + b)
+        self.convolve = convolve  # Halves or doubles pictures of (rows, height, width, channels).
 
     def network(self, w: dict, name: str, h: Any, heads: tuple[str, ...]) -> list:
-        for i in range(len(self.case.hidden)):
+        if self.case.channels and name == "decoder":
+            h = self.activation(self.dense(h, w["decoder.dense.W"], w["decoder.dense.b"]))
+            h = self.convolve(h.reshape(len(h), 7, 7, -1), w["decoder.0.W"], w["decoder.0.b"], True)
+            h = self.convolve(self.activation(h), w["decoder.logits.W"], 0, True)
+            return [h.reshape(len(h), -1) + w["decoder.logits.b"]]
+        if self.case.channels:
+            h = h.reshape(-1, 28, 28, 1)
+            for i in range(2):
+                h = self.activation(self.convolve(h, w[f"{name}.{i}.W"], w[f"{name}.{i}.b"], False))
+            h = h.reshape(len(h), -1)
+        for i in range(0 if self.case.channels else len(self.case.hidden)):
             h = self.activation(self.dense(h, w[f"{name}.{i}.W"], w[f"{name}.{i}.b"]))
         return [self.dense(h, w[f"{name}.{head}.W"], w[f"{name}.{head}.b"]) for head in heads]
 

@@ -1,6 +1,7 @@
 """JAX with Optax: the whole run is one jitted `lax.scan`."""
 
 import os
+import types
 from collections.abc import Callable
 from typing import Any
 
@@ -10,6 +11,7 @@ import numpy as np
 import optax
 from cases import Case, late_mean
 
+from . import learners
 from .formulas import Model
 
 jax.config.update("jax_platforms", {"cpu": "cpu", "gpu": "cuda"}[os.environ["BENCHMARK_DEVICE"]])
@@ -18,13 +20,23 @@ jax.config.update("jax_default_matmul_precision", "float32")
 
 def prepare(case: Case, x: np.ndarray, z: np.ndarray, params: dict) -> Callable:
     activation = getattr(jax.nn, case.activation, lambda h: h)
-    model = Model(case, jnp.exp, jax.nn.softplus, activation)
+    model = Model(case, jnp.exp, jax.nn.softplus, activation, convolve=convolve)
+    if case.learner:
+        m = types.SimpleNamespace(**vars(jax.nn) | vars(jnp))
+        model.loss = lambda *args: getattr(learners, case.learner)(m, *args).mean()
     task = jax.jit(lambda *args: globals()[case.task](model, *args))
     # The arguments wait on the device, so the time includes no copy of the input.
     args = jax.device_put((params, z if case.task == "decode" else x, jax.random.key(0)))
     if case.task == "fit":
         return lambda: late_mean(task(*args))
     return lambda: jax.tree.map(np.asarray, task(*args))[0]
+
+
+def convolve(x: Any, W: Any, b: Any, transposed: bool) -> Any:
+    layout = {"dimension_numbers": ("NHWC", "HWIO", "NHWC")}
+    if transposed:
+        return jax.lax.conv_transpose(x, W[::-1, ::-1], (2, 2), "SAME", **layout) + b
+    return jax.lax.conv_general_dilated(x, W, (2, 2), "SAME", **layout) + b
 
 
 def fit(model: Model, params: dict, x: Any, key: Any) -> Any:
@@ -51,7 +63,9 @@ def fit(model: Model, params: dict, x: Any, key: Any) -> Any:
 
     # Drawing all the noise and shuffles at once is quicker than drawing them inside the loop.
     keys = jax.random.split(key, case.epochs + 1)
-    eps = jax.random.normal(keys[0], (case.epochs, len(x), case.latent))
+    shape, uniform = learners.NOISE.get(case.learner, ((case.latent,), False))
+    draw = jax.random.uniform if uniform else jax.random.normal
+    eps = draw(keys[0], (case.epochs, len(x), *shape))
     shuffle = jax.vmap(lambda key: jax.random.permutation(key, len(x)))
     order = None if case.batch == len(x) else shuffle(keys[1:])
     return jax.lax.scan(epoch, (params, optimizer.init(params)), (order, eps))[1]

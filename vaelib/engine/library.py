@@ -4,9 +4,10 @@ import importlib
 import importlib.util
 import logging
 import os
+import pickle
 import shlex
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -95,6 +96,23 @@ def in_order(results: Iterable, parents: Callable = parents) -> list:
 def inputs_of(outputs: list[Tensor]) -> list[Tensor]:
     """The variables that `outputs` are computed from: symbols, shared variables and constants."""
     return [variable for variable in in_order(outputs) if variable.owner is None]
+
+
+def signature(outputs: list[Tensor], inputs: Mapping[str, Tensor]) -> tuple:
+    """A value that is equal for graphs that compute the same from inputs of the same names."""
+    names = {variable: name for name, variable in inputs.items()}
+    place = {variable: k for k, variable in enumerate(in_order(outputs))}
+
+    def describe(x: Tensor) -> Any:
+        if x.owner:
+            return x.owner.op, x.index, x.name, *map(place.get, x.owner.inputs)
+        return x.type, pickle.dumps(x.data) if is_constant(x) else names.get(x, x)
+
+    return (
+        *map(describe, place),
+        *map(place.get, outputs),
+        *((k, x.type) for k, x in inputs.items()),
+    )
 
 
 def rebuilt(outputs: list[Tensor], given: dict, rewrite: Callable = lambda _: None) -> list[Tensor]:

@@ -6,12 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..datasets import checks
-from ..engine import Tensor
+from ..engine import Step, Tensor, signature
 from ..model import Seed, TrainingState
 from . import losses
 from .history import LossHistory
 from .step import descent
 from .trainer import Trainer
+
+_recent: dict[tuple, Step] = {}
 
 
 def minimise(
@@ -61,6 +63,16 @@ def minimise(
     return run.history
 
 
+def _step(terms: list[Tensor], params: dict, fed: dict, optimizer: str, dtype: str) -> Step:
+    """Differentiating and planning take longer than a small fit, so equal graphs share a step."""
+    key = signature(terms, params | fed), optimizer, dtype
+    step = _recent.pop(key, None) or descent(terms[0], terms, params, fed, optimizer, dtype)
+    _recent[key] = step
+    for old in [*_recent][:-8]:
+        _recent.pop(old, None)
+    return step
+
+
 class _Ending(NamedTuple):
     """How a call left its parameters. Each of them carries this, for the next call to find."""
 
@@ -82,7 +94,7 @@ class _Descent(Trainer):
         self.loss, self.params, self.tables, self.anneal = loss, params, tables, anneal
         examples = {name: draw(np.random.default_rng(0), 2) for name, draw in draws.items()}
         fed, terms = losses.trace(loss, params, [tables, examples], anneal, dtype)
-        step = descent(terms["loss"], [*terms.values()], params, fed, self.optimizer, dtype)
+        step = _step([*terms.values()], params, fed, self.optimizer, dtype)
         values = {name: np.asarray(param.get_value(), dtype) for name, param in params.items()}
         self._begin(
             step,
