@@ -2,9 +2,9 @@
 
 import copy
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,6 +13,9 @@ from .datasets import checks
 from .datasets.scaling import Scaling
 from .objectives import PREFIXES, Parts
 from .parts import Part
+
+if TYPE_CHECKING:
+    from .tabular import TableVAE
 
 Seed = int | np.random.Generator | None
 Rows = dict[str, np.ndarray]  # Arrays with equally many rows, in the model's units.
@@ -103,6 +106,27 @@ class VAE:
         self.columns: tuple[str, ...] | None = None
         self.given_columns: tuple[str, ...] | None = None
         self.progress = TrainingState()
+
+    @staticmethod
+    def for_table(
+        table: Any,
+        *,
+        kinds: Mapping[Any, str] | None = None,
+        n_latent: int | None = None,
+        hidden: Sequence[int] | None = None,
+        seed: Seed = None,
+    ) -> "TableVAE":
+        """A model that suits a DataFrame's columns, gaps and all. See docs/tables.md.
+
+        `kinds` overrules what it makes of a column: {"name": "number", "category" or "ignore"}.
+        """
+        from .tabular import Schema, TableVAE
+
+        return TableVAE(Schema.measure(table, kinds or {}), n_latent, hidden, seed)
+
+    def fit_settings(self, n_rows: int) -> dict[str, Any]:
+        """Those of `fit`'s defaults that this kind of model sets for itself."""
+        return {}
 
     # Weights
 

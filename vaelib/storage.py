@@ -52,10 +52,16 @@ def save(vae: VAE, path: str | os.PathLike) -> None:
         "untouched": vae.fingerprint() == vae.first_weights,
         "progress": {key: getattr(progress, key) for key in ("epochs", "optimizer", "steps")},
     }
+    if hasattr(vae, "schema"):  # Its columns decide its parts.
+        from .tabular.records import record
+
+        header |= {"parts": {}, "table": record(vae.schema)}
+    if len(text := json.dumps(header, indent=None if "table" in header else 1)) > MAX_HEADER_BYTES:
+        raise ValueError(f"The model's names and labels take over {MAX_HEADER_BYTES:,} bytes.")
     arrays = vae.params | progress.memory | {k: getattr(vae.scaling, k) for k in UNITS}
     arrays |= {f"given:{key}": getattr(vae.given_scaling, key) for key in UNITS}
     with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
-        archive.writestr(zipfile.ZipInfo("model.json"), json.dumps(header, indent=1))
+        archive.writestr(zipfile.ZipInfo("model.json"), text)
         for name, (shape, dtype) in _layout(vae).items():
             array = _checked(name, np.asarray(arrays[name], dtype), shape)
             with archive.open(_member(name), "w") as member:
@@ -151,6 +157,11 @@ def _model(header: dict, own: dict[str, Any]) -> VAE:
             f"it has parts that are not the library's. Define them, and pass them: "
             f"load(path, {calls})"
         )
+    if "table" in header:
+        from .tabular import TableVAE, records
+
+        sizes = header["model"]
+        return TableVAE(records.restored(header["table"]), sizes["n_latent"], sizes["hidden"])
     shipped = {
         role: SHIPPED[part["class"]](**part["settings"])
         for role, part in described.items()

@@ -1,9 +1,17 @@
 """The settings that `fit` chooses when it is given none. benchmarks/quality.py measures them."""
 
 import math
+from typing import Any
 
 from ..model import VAE
 from ..optimizers import OPTIMIZERS
+
+
+def settings(vae: VAE, n_rows: int, **passed: Any) -> dict[str, Any]:
+    """Fill in those that are None: by the model's own wishes, or else as usual."""
+    usual = {"batch_size": 100, "samples": 1, "weight_decay": weight_decay(vae, n_rows)}
+    usual |= vae.fit_settings(n_rows)
+    return {name: usual.get(name) if value is None else value for name, value in passed.items()}
 
 
 def epochs(steps_per_epoch: int) -> int:

@@ -32,7 +32,9 @@ def fit_step(form: Form, recipe: Recipe) -> FitStep:
     noise, beta = replace(noise, training=True), symbol("beta", 0, form.dtype)
     x = (noise.of("features").random() < rows).astype(form.dtype) if recipe.binarise else rows
 
-    if recipe.samples == 1:
+    if hasattr(form.parts, "objective"):  # A table's model also practises filling gaps.
+        cost, terms = form.parts.objective(w, x, noise, recipe.samples, beta)
+    elif recipe.samples == 1:
         reconstruction, kl = (term.mean() for term in form.parts.bound(w, x, noise, given))
         cost, terms = beta * kl - reconstruction, {"reconstruction": reconstruction, "kl": kl}
     else:

@@ -31,7 +31,7 @@ def fit(vae: VAE, x: Any, **settings: Any) -> History:
     validation: held-out rows, or (rows, given). The model ends with its best weights on them.
     epochs: passes over the data; by default, about 10,000 steps' worth.
     learning_rate: by default 0.01 for "adam" and 0.1 for "adagrad", less for wide networks.
-    batch_size: rows a step. The last batch of an epoch takes the rows that are left.
+    batch_size: rows a step, 100 by default. An epoch's last batch takes those that are left.
     optimizer: "adam" or "adagrad".
     samples: codes a row. More than one trains on the importance-weighted bound.
     binarise: each value is the chance of a 1, and is drawn afresh whenever its row is used.
@@ -43,6 +43,8 @@ def fit(vae: VAE, x: Any, **settings: Any) -> History:
     seed: the same seed gives the same result on the same machine.
     device: "cpu", or "gpu" through JAX.
     progress: whether a long fit shows a progress bar.
+
+    A model from `VAE.for_table` has defaults of its own: see docs/tables.md.
     """
     if unknown := settings.keys() - _SIGNATURE.parameters:
         raise TypeError(f"fit has no setting {unknown.pop()!r}. help(fit) lists those that it has.")
@@ -66,9 +68,9 @@ class Run(Trainer):
         validation: Any = None,
         epochs: int | None = None,
         learning_rate: float | None = None,
-        batch_size: int = 100,
+        batch_size: int | None = None,
         optimizer: str = "adam",
-        samples: int = 1,
+        samples: int | None = None,
         binarise: bool = False,
         beta: float = 1.0,
         warmup: float = 0,
@@ -83,13 +85,14 @@ class Run(Trainer):
         if not isinstance(vae, VAE):
             raise TypeError(f"Call fit(vae, x): the first argument is a {type(vae).__name__}.")
         rows = vae.check(x)
-        if weight_decay is None:
-            weight_decay = defaults.weight_decay(vae, len(rows))
+        chosen = defaults.settings(
+            vae, len(rows), epochs=epochs, learning_rate=learning_rate, batch_size=batch_size,
+            weight_decay=weight_decay, samples=samples,
+        )  # fmt: skip
+        samples = chosen.pop("samples")
         super().__init__(
-            len(rows), max(vae.hidden, default=1),
-            epochs=epochs, learning_rate=learning_rate, batch_size=batch_size, optimizer=optimizer,
-            weight_decay=weight_decay, schedule=schedule, seed=seed, device=device,
-            progress=progress,
+            len(rows), max(vae.hidden, default=1), **chosen,
+            optimizer=optimizer, schedule=schedule, seed=seed, device=device, progress=progress,
         )  # fmt: skip
         self.beta, self.warmup = checks.amount("beta", beta), checks.amount("warmup", warmup)
         recipe = _recipe(vae, rows, self.optimizer, samples, binarise)

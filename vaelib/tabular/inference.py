@@ -1,0 +1,112 @@
+"""From the cells that a row has to the codes that suit them, and from codes to cells.
+
+The encoder only proposes codes. Importance weights correct it, so answers are the model's own.
+"""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from scipy.special import expit, softmax
+
+from ..datasets.scaling import blocks
+from ..distributions import LOG_2PI
+from ..engine import Step, make_loop
+from ..queries import Form, needed, once_a_form
+
+if TYPE_CHECKING:
+    from .model import TableVAE
+
+BATCH = 400
+FROM_PRIOR = 8  # One code in so many comes from the prior, which covers what the encoder missed.
+WIDEN = 1.15
+
+
+@once_a_form
+def _step(form: Form, name: str) -> Step:
+    (w, _, _), x, z = form.symbols(), form.rows("x"), form.rows("z")
+    if name == "encoder":
+        q = form.parts.q(w, x)
+        outputs = [q.mu, q.log_sd, q.triangle()]  # type: ignore[attr-defined]
+    elif name == "decoder":
+        p = form.parts.p_x(w, z)
+        outputs = [v for v in (p.mu, p.scale, p.logits) if v is not None]  # type: ignore[attr-defined]
+    else:
+        outputs = [form.parts.log_density(w, x, z), form.parts.p_z(w).log_prob(z)]
+    return Step(form.dtype, needed(outputs, *w.values()), needed(outputs, x, z), {}, outputs)
+
+
+def _run(vae: "TableVAE", name: str, x: np.ndarray | None, z: np.ndarray | None) -> list:
+    """Outputs for each code, or without codes for each row. The rows have equally many codes."""
+    count = len(x if z is None else z)  # type: ignore[arg-type]
+    # All batches have one size, so one plan serves and no row's rounding depends on the others.
+    places = np.minimum(np.arange(-(-count // BATCH) * BATCH), count - 1)
+    tables = {key: rows for key, rows in {"x": x, "z": z}.items() if rows is not None}
+    feeds = {key: places // (count // len(rows)) for key, rows in tables.items()}
+    sizes = np.full(len(places) // BATCH, BATCH)
+    outputs = make_loop(_step(vae.form, name), tables).run(vae.weights, feeds, sizes).outputs
+    return [output[:count] for output in outputs]
+
+
+def weighted_codes(
+    vae: "TableVAE", x: np.ndarray, samples: int, rng: np.random.Generator
+) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
+    """Blocks of rows, with (rows, samples, latents) codes and their log importance weights.
+
+    All rows use the same noise, so that each one's result is the same in any company.
+    """
+    n, spare = vae.n_latent, samples // FROM_PRIOR
+    half = rng.standard_normal(((samples - spare + 1) // 2, n), np.float32)
+    eps = np.r_[half, -half][: samples - spare]
+    bank = vae.sample_prior(spare + 1, seed=rng)[1:].astype(np.float32)
+    for part in blocks(len(x), samples * n, 2**20):
+        mu, log_sd, lean = _run(vae, "encoder", x[part], None)
+        root = np.tile(np.eye(n, dtype=np.float32), (len(mu), 1, 1))
+        root[:, :, : lean.shape[2]] += lean
+        root *= WIDEN * np.exp(log_sd.clip(-12, None))[:, :, None]
+        z = np.empty((len(mu), samples, n), np.float32)
+        z[:, :spare], z[:, spare:] = bank, mu[:, None] + eps @ root.transpose(0, 2, 1)
+        back = (bank - mu[:, None]) @ np.linalg.inv(root).transpose(0, 2, 1)
+        squares = np.c_[np.einsum("ijk,ijk->ij", back, back), np.tile((eps**2).sum(1), (len(z), 1))]
+        log_q = -0.5 * (squares + n * LOG_2PI) - np.log(np.einsum("ijj->ij", root)).sum(1)[:, None]
+        fit, log_p = (v.reshape(len(z), -1) for v in _run(vae, "joint", x[part], z.reshape(-1, n)))
+        with np.errstate(divide="ignore"):
+            shares = np.log([1 - spare / samples, spare / samples], dtype=np.float32)
+        yield part, z, fit + log_p - np.logaddexp(log_q + shares[0], log_p + shares[1])
+
+
+def resampled(z: np.ndarray, log_w: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    """(rows, count, latents): codes picked by their weights at even intervals, then shuffled."""
+    rows = np.arange(len(z))[:, None]
+    totals = np.cumsum(softmax(log_w.astype(float), axis=1), axis=1) + rows
+    marks = rng.permuted((np.arange(count) + rng.random((len(z), 1))) / count, axis=1) + rows
+    picks = np.searchsorted(totals.ravel(), marks).clip(
+        rows * z.shape[1], (rows + 1) * z.shape[1] - 1
+    )
+    return z.reshape(-1, z.shape[2])[picks]
+
+
+class Decoded(NamedTuple):
+    """p(x|z) at some codes. Each array has the codes' leading axes."""
+
+    mu: np.ndarray
+    scale: np.ndarray
+    logits: list[np.ndarray]  # One array for each categorical column.
+
+    def chances(self, column: int, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+        return softmax(self.logits[column][rows].astype(float), axis=-1)
+
+    def tail(self, j: int, centre: np.ndarray, width: np.ndarray) -> np.ndarray:
+        """Twice the chance of a number as far out as each row's, on its own side."""
+        offset, half = centre[:, None].astype(float) - self.mu[..., j], width[:, None] / 2
+        sides = [expit((half + s * offset) / self.scale[..., j]).mean(axis=1) for s in (-1, 1)]
+        return 2 * np.minimum(*sides)
+
+
+def decoded(vae: "TableVAE", z: np.ndarray) -> Decoded:
+    outputs = _run(vae, "decoder", None, z.reshape(-1, z.shape[-1]))
+    outputs = [output.reshape(*z.shape[:-1], -1) for output in outputs]
+    classes = vae.schema.classes
+    logits = np.split(outputs.pop(), np.cumsum(classes)[:-1], axis=-1) if classes else []
+    mu, scale = outputs or (np.empty(0), np.empty(0))
+    return Decoded(mu, scale, logits)

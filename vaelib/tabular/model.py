@@ -1,0 +1,245 @@
+"""The VAE of a table: DataFrames in, DataFrames out."""
+
+import math
+from collections.abc import Hashable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..datasets import checks
+from ..datasets.scaling import blocks
+from ..model import VAE, Seed
+from ..parts import MixturePrior
+from ..queries import Form
+from .inference import Decoded, decoded, resampled, weighted_codes
+from .parts import LeaningPosterior, Shortcut, TableLikelihood, TableParts
+from .schema import Schema, frame, typed
+
+CODES = 48  # Of a row's weighted codes, this many stand for them all in an average.
+MAX_DRAWS = 1000
+LATENTS, WIDTH, DEPTH, LEANING, COMPONENTS = 24, 96, 2, 6, 20
+BATCH, STEPS, GROWTH, SAMPLES, RATE, DECAY = 128, 4000, 0.4, 4, 0.005, 10.0
+
+
+class TableVAE(VAE):
+    """What `VAE.for_table` makes. Printing it says what it made of each column."""
+
+    def __init__(
+        self, schema: Schema, n_latent: int | None = None, hidden: Any = None, seed: Seed = None
+    ) -> None:
+        self.schema, count = schema, len(schema.names)
+        if n_latent is None:
+            n_latent = min(count + 1, LATENTS)
+        n_latent = checks.whole("n_latent", n_latent)
+        encoder = Shortcut((WIDTH,) * DEPTH if hidden is None else hidden, "silu")
+        super().__init__(
+            count,
+            n_latent,
+            encoder.hidden,
+            encoder=encoder,
+            posterior=LeaningPosterior(n_latent, min(n_latent, LEANING)),
+            prior=MixturePrior(COMPONENTS),
+            decoder=Shortcut(encoder.hidden[::-1], "silu"),
+            likelihood=TableLikelihood(len(schema.numbers), schema.classes),
+            seed=seed,
+        )
+        self.networks = TableParts(**vars(self.networks))
+        self.columns = tuple(str(name) for name in schema.dtypes if name not in schema.set_aside)
+
+    @property
+    def set_aside(self) -> dict[Hashable, str]:
+        """The columns that are not modelled, each with its reason."""
+        return dict(self.schema.set_aside)
+
+    @property
+    def weights(self) -> dict[str, np.ndarray]:
+        shares = np.concatenate([[], *(c.shares for c in self.schema.categories.values())])
+        return self.params | {"log_shares": np.log(shares).astype(self.dtype)}
+
+    @property
+    def form(self) -> Form:
+        form = super().form
+        return form._replace(ranks=(*form.ranks, ("log_shares", 1)))
+
+    def fit_settings(self, n_rows: int) -> dict[str, Any]:
+        batch = min(max(n_rows // 8, 32), BATCH)
+        steps = STEPS * (n_rows / 1000) ** GROWTH
+        return {
+            "batch_size": batch,
+            "epochs": max(round(steps / math.ceil(n_rows / batch)), 3),
+            "samples": SAMPLES,
+            "learning_rate": RATE,
+            "weight_decay": DECAY / n_rows,
+        }
+
+    def check(self, x: Any, *, strict: bool = False) -> np.ndarray:
+        return self.schema.encode(self.schema.match(x))
+
+    # Questions
+
+    def sample(self, n: int, *, given: Any = None, seed: Seed = None) -> pd.DataFrame:  # type: ignore[override]
+        """New rows. With `given={"column": value}`, rows that have those values."""
+        n, rng = checks.whole("n", n), checks.generator(seed)
+        self._require_fit()
+        known = self._known(given)
+        if known:
+            x, samples = self.schema.encode(frame(known)), min(max(50 * n, 20_000), 500_000)
+            [(_, z, log_w)] = weighted_codes(self, x, samples, rng)
+            z = resampled(z, log_w, n, rng)[0]
+        else:
+            z = self.sample_prior(n, seed=rng)
+        pieces = [self._drawn(decoded(self, z[part]), rng) for part in self._blocks(n, 1)]
+        values = {name: np.concatenate([p[name] for p in pieces]) for name in self.schema.names}
+        values |= {name: np.full(n, value, object) for name, value in known.items()}
+        return self.schema.table(values, n)
+
+    def impute(
+        self, table: Any, *, draws: int | None = None, samples: int = 256, seed: Seed = 0
+    ) -> Any:
+        """A copy of `table` with its gaps filled: by a number's mean, and the likeliest category.
+
+        With `draws`, a list of that many copies, each filled at random with possible values.
+        """
+        table, rng = self.schema.match(table), checks.generator(seed)
+        if draws is not None and checks.whole("draws", draws) > MAX_DRAWS:
+            raise ValueError(f"impute makes at most {MAX_DRAWS:,} draws, not {draws:,}.")
+        gaps = np.column_stack([table[name].isna() for name in self.schema.names])
+        x, rows = self.schema.encode(table), gaps.any(axis=1)
+        found: list[list[np.ndarray]] = [[] for _ in self.schema.names]
+        for part, p in self._explained(x[rows], samples, draws or CODES, rng):
+            for j, wanted in enumerate(gaps[rows][part].T):
+                if draws:
+                    found[j].append(self._draws(p, j, wanted, rng))
+                else:
+                    found[j].append(self._expected(p, j, wanted)[:, None])
+        copies = [table.copy() for _ in range(draws or 1)]
+        for j in np.flatnonzero(gaps.any(axis=0)):
+            name = self.schema.names[j]
+            for copy, values in zip(copies, np.concatenate(found[j]).T, strict=True):
+                copy[name] = self._filled(table[name], gaps[:, j], values)
+        return copies if draws else copies[0]
+
+    def surprise(self, table: Any, *, samples: int = 256, seed: Seed = 0) -> pd.DataFrame:
+        """For each cell, -log of the chance of a value as unusual, given the rest of its row.
+
+        About 1 is ordinary, and 7 happens once in a thousand. A gap has NaN.
+        """
+        table, rng, n = self.schema.match(table), checks.generator(seed), len(self.schema.numbers)
+        x, names = self.schema.encode(table), self.schema.names
+        chances = np.empty((len(x), len(names)))
+        for j, name in enumerate(names):
+            others = x * np.r_[self.networks.likelihood.owners != j, False]
+            for part, p in self._explained(others, samples, samples, rng):
+                if j < n:
+                    chances[part, j] = p.tail(j, x[part, j], x[part, n + j])
+                else:
+                    column = self.schema.categories[name]
+                    places = column.find(table[name].iloc[part])
+                    chances[part, j] = column.tail(p.chances(j - n).mean(axis=1), places)
+            chances[table[name].isna().to_numpy(), j] = np.nan
+        result = pd.DataFrame(0 - np.log(chances.clip(1e-300, 1)), table.index, pd.Index(names))
+        return result[[name for name in table.columns if name in names]]
+
+    def decode(self, z: Any, *, given: Any = None) -> pd.DataFrame:  # type: ignore[override]
+        """The typical row at each code: each number's median, and the likeliest categories."""
+        z, pieces = self._codes(z, given)["z"], []
+        for part in self._blocks(len(z), 1):
+            p, numbers = decoded(self, z[part]), enumerate(self.schema.numbers.values())
+            pieces.append(
+                [c.quantile(p.mu[:, j], p.scale[:, j], np.array(0.5)) for j, c in numbers]
+                + [c.likeliest(p.chances(j)) for j, c in enumerate(self.schema.categories.values())]
+            )
+        columns = map(np.concatenate, zip(*pieces, strict=True))
+        return self.schema.table(dict(zip(self.schema.names, columns, strict=True)), len(z))
+
+    def reconstruct(self, x: Any, *, given: Any = None) -> pd.DataFrame:  # type: ignore[override]
+        """The typical row at each row's mean code, under the table's own index."""
+        table = self.schema.match(x)
+        rebuilt = self.decode(self.encode(table, given=given)[0]).set_axis(table.index)
+        return rebuilt[[name for name in table.columns if name in rebuilt.columns]]
+
+    def observation(self, z: Any, *, given: Any = None) -> Any:
+        raise ValueError("A table's categories have no mean or sd. Use decode(z) or sample(n).")
+
+    def __repr__(self) -> str:
+        state = (
+            f"fitted for {self.progress.epochs:,} epochs" if self.progress.epochs else "not fitted"
+        )
+        head = f"VAE for a table: {self.n_features} columns, {self.n_latent} latents, {state}"
+        hint = "\nkinds={name: 'number', 'category' or 'ignore'} overrules these choices."
+        return f"{head}\n{self.schema}{hint * bool(self.schema.set_aside)}"
+
+    # From codes to cells
+
+    def _require_fit(self) -> None:
+        if not self.progress.epochs:
+            raise ValueError("This model has not been trained. Call fit(vae, table) first.")
+
+    def _blocks(self, n_rows: int, codes: int) -> list[slice]:
+        return blocks(n_rows, codes * self.networks.likelihood.n_inputs(0), 2**22)
+
+    def _explained(
+        self, x: np.ndarray, samples: int, codes: int, rng: Any
+    ) -> Iterator[tuple[slice, Decoded]]:
+        """Blocks of rows, with p(x|z) at this many draws from each row's posterior."""
+        self._require_fit()
+        samples = max(checks.whole("samples", samples), codes)
+        for part, z, log_w in weighted_codes(self, x, samples, rng):
+            z = resampled(z, log_w, codes, rng)
+            for some in self._blocks(len(z), codes):
+                yield slice(part.start + some.start, part.start + some.stop), decoded(self, z[some])
+
+    def _drawn(self, p: Decoded, rng: Any) -> dict[Hashable, np.ndarray]:
+        return {n: self._draws(p, j, slice(None), rng) for j, n in enumerate(self.schema.names)}
+
+    def _draws(self, p: Decoded, j: int, rows: Any, rng: Any) -> np.ndarray:
+        name, n = self.schema.names[j], len(self.schema.numbers)
+        if j < n:
+            mu, scale = p.mu[rows, ..., j], p.scale[rows, ..., j]
+            return self.schema.numbers[name].quantile(mu, scale, rng.random(mu.shape))
+        chances = p.chances(j - n, rows)
+        flat = chances.reshape(-1, chances.shape[-1])
+        return self.schema.categories[name].draw(flat, rng).reshape(chances.shape[:-1])
+
+    def _expected(self, p: Decoded, j: int, rows: np.ndarray) -> np.ndarray:
+        name, n = self.schema.names[j], len(self.schema.numbers)
+        if j < n:
+            # Each code takes four quantiles, and together they take evenly spaced ones.
+            shares = (np.arange(4 * CODES).reshape(4, 1, CODES) + 0.5) / (4 * CODES)
+            mu, scale = p.mu[rows, :, j], p.scale[rows, :, j]
+            return self.schema.numbers[name].quantile(mu, scale, shares).mean(axis=(0, 2))
+        column, chances = self.schema.categories[name], p.chances(j - n, rows).mean(axis=1)
+        if column.numeric and len(column.labels) == 2 and self.schema.dtypes[name].kind in "iuf":
+            return chances @ column.values.astype(float)
+        return column.likeliest(chances)
+
+    def _filled(self, cells: pd.Series, gaps: np.ndarray, values: np.ndarray) -> Any:
+        dtype = self.schema.dtypes[cells.name]
+        if cells.dtype.kind in "iu":
+            values = np.round(values.astype(float))
+        if gaps.all() and not (cells.dtype.kind == "f" and dtype.kind in "iuf"):
+            return typed(
+                values, dtype if values.dtype == object or dtype.kind not in "iu" else values.dtype
+            ).array
+        result = cells.array.copy()
+        if isinstance(cells.dtype, pd.CategoricalDtype):
+            result = result.add_categories(
+                [v for v in pd.unique(values) if v not in result.categories]
+            )
+        result[gaps] = typed(values, result.dtype).array
+        return result
+
+    def _known(self, given: Any) -> dict[Hashable, Any]:
+        """`given`, checked."""
+        if given is None:
+            return {}
+        if not isinstance(given, Mapping | pd.Series) or any(np.ndim(v) for _, v in given.items()):
+            raise ValueError("given takes one value for each of some columns: {'name': value}.")
+        known = {name: value for name, value in given.items() if not pd.isna(value)}
+        for name, value in known.items():
+            if name not in self.schema.names:
+                raise ValueError(f"given names {name!r}, but the model has {self.schema.names}.")
+            if (column := self.schema.categories.get(name)) and value not in column.labels:
+                raise ValueError(f"Column {name!r} never held {value!r}. It is {column}.")
+        return known

@@ -1,0 +1,116 @@
+"""Rising maps under which a column of numbers looks standard normal.
+
+A much-repeated value gets a steep stretch of its own. The rest is only as wiggly as the data can
+justify, since the decoder has to undo every wiggle to learn how columns go together.
+"""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from scipy.special import ndtr, ndtri, pdtrc
+
+KNOTS, MAX_REPEATED, SAMPLE = 128, 200, 4000
+BANDWIDTHS = (1.0, 0.7, 0.5, 0.35, 0.25, 0.17, 0.12, 0.08)  # The first is one plain Gaussian.
+TAIL = 5.0  # This far past the data, a map turns from straight to logarithmic.
+
+
+def warped(x: np.ndarray, knots: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """Straight between the knots, with open tails that keep any number in reach of float32."""
+    t = np.interp(x, knots, scores)
+    for end, inner, sign in (0, 1, -1), (-1, -2, 1):
+        beyond = np.flatnonzero(sign * x > sign * knots[end])
+        slope = (scores[end] - scores[inner]) / (knots[end] - knots[inner])
+        log_distance = np.log(abs(x[beyond] - knots[end])) + np.log(slope / TAIL)
+        t[beyond] += sign * TAIL * np.logaddexp(0, log_distance)
+    return t
+
+
+def fit_warp(x: np.ndarray, step: float, closed: bool) -> tuple[np.ndarray, ...]:
+    """The knots, their scores and the repeated values, for numbers recorded in steps of `step`.
+
+    A `closed` column has next to no values but those in `x`.
+    """
+    values, counts = np.unique(x, return_counts=True)
+    low, high = values - step / 2, values + step / 2
+    repeated = np.full(len(values), closed)
+    for last in (False, False, True):
+        rest = np.where(repeated, 1, counts)
+        knots, smooth = _smooth(values, rest, step, BANDWIDTHS if last else (0.35,))
+        if not last:
+            shares = np.interp(high, knots, smooth) - np.interp(low, knots, smooth)
+            often = np.flatnonzero(counts >= 3)
+            chance = pdtrc(counts[often] - 1, rest.sum() * shares[often])
+            repeated[often[chance < 0.1 / len(values)]] = True
+            repeated[np.argsort(-counts * repeated, kind="stable")[MAX_REPEATED:]] = False
+
+    # Knots that are a rounding error apart would give a stretch no slope.
+    edges = np.unique(np.r_[low[repeated], high[repeated], knots[[0, -1]]])
+    edges = edges[np.r_[True, np.diff(edges) > step / 4]]
+    apart = abs(knots[:, None] - edges).min(axis=1) > step / 4
+    points = np.sort(np.r_[edges, knots[apart]])
+    below = np.interp(points, knots, smooth)
+    # Nothing is likely to lie past an end at which values pile up.
+    start = below[0] if repeated[0] else 0
+    stop = below[-1] if repeated[-1] else 1
+    below = (below - start) / (stop - start) * (0.05 if closed else rest.sum())
+    if repeated.any():
+        piles = (counts - (not closed))[repeated]
+        below += np.clip((points[:, None] - low[repeated]) / step, 0, 1) @ piles
+    scores = ndtri((below + 0.02) / (len(x) + 0.04 + 0.05 * closed))
+    return points, scores + 1e-9 * np.arange(len(points)), values[repeated]
+
+
+def _smooth(
+    values: np.ndarray, counts: np.ndarray, step: float, bandwidths: tuple[float, ...]
+) -> tuple[np.ndarray, np.ndarray]:
+    """Knots over the values' range, and a smooth estimate of the share that lies below each."""
+    n, ends = counts.sum(), np.array([values[0] - step / 2, values[-1] + step / 2])
+    # An even sample, in which equal values are spread over their step.
+    size = min(n, SAMPLE)
+    ranks, after = (np.arange(size) + 0.5) * n / size, np.cumsum(counts)
+    which = np.searchsorted(after, ranks)
+    x = values[which] + step * (0.5 - (after[which] - ranks) / counts[which])
+
+    def misfit(option: tuple) -> float:
+        bend, _, log_slope, price = option
+        return size * np.log(bend(x).std()) - log_slope(x).sum() + price
+
+    bend, unbend, *_ = min(_bends(x, ends), key=misfit)
+    u, grid = bend(x), np.linspace(*bend(ends), KNOTS)
+    knots = np.r_[ends[0], unbend(grid[1:-1]), ends[1]]
+    grid, u = (grid - u.mean()) / u.std(), (u - u.mean()) / u.std()
+    weights, edges = np.histogram(u, 2 * KNOTS)
+    centres, weights = ((edges[1:] + edges[:-1]) / 2)[weights > 0], weights[weights > 0]
+    wide = 0.01 + 1 / (size + 1)  # A share for one broad Gaussian, which fills any holes.
+
+    def offsets(points: np.ndarray, h: float) -> np.ndarray:
+        """Kernels are drawn in towards the mean as they widen, so the variance stays 1."""
+        return (points[:, None] - np.sqrt(1 - h * h) * centres) / h
+
+    def score(h: float) -> float:
+        """Each value's log-density by the others, less a price for detail."""
+        kernels = np.exp(-0.5 * offsets(centres, h) ** 2) / h
+        others = np.maximum(kernels @ weights - kernels.diagonal(), 0) / max(size - 1, 1)
+        density = (1 - wide) * others + wide * np.exp(-0.5 * centres**2)
+        return weights @ np.log(density + 1e-300) - (1 + 0.002 * size) / h
+
+    kernels = ndtr(offsets(grid, max(bandwidths, key=score)))
+    below = (1 - wide) * kernels @ weights / size + wide * ndtr(grid)
+    return knots, (1 - 1e-6) * below + 1e-6 * np.linspace(0, 1, KNOTS)
+
+
+def _bends(x: np.ndarray, ends: np.ndarray) -> Iterator[tuple[Callable, Callable, Callable, float]]:
+    """Maps for skew and for heavy tails: each with its inverse, its log-slope and a price."""
+    low, middle, high = np.quantile(x, [0.1, 0.5, 0.9])
+    spread = high - low
+    yield (lambda v: (v - middle) / spread), (lambda u: middle + spread * u), (
+        lambda v: np.full_like(v, -np.log(spread))
+    ), 0  # fmt: skip
+    for width in spread * 2.0 ** np.arange(-7, 3):
+        for centre in ends[0] - width, middle, ends[1] + width:
+            yield (
+                lambda v, c=centre, w=width: np.arcsinh((v - c) / w),
+                lambda u, c=centre, w=width: c + w * np.sinh(u),
+                lambda v, c=centre, w=width: -np.log(np.hypot(v - c, w)),
+                2 + np.log(len(x)),
+            )
