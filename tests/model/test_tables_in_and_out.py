@@ -34,7 +34,7 @@ def test_messages_name_rows_by_the_tables_index():
         with pytest.raises(ValueError, match=words):
             elbo(vae, table)
     table.loc[1292, "v"] = -9999
-    with pytest.warns(UserWarning, match="Row 1292 alone"):
+    with pytest.raises(ValueError, match="-9999 in row 1292, column v"):
         trained(table)
 
 

@@ -183,12 +183,6 @@ def test_only_a_long_fit_shows_a_progress_bar(monkeypatch, capsys):
     assert "Training" in capsys.readouterr().out
 
 
-def test_a_row_that_swamps_its_column_is_pointed_out():
-    with pytest.warns(UserWarning, match="Row 250 alone .* column 1"):
-        trained(np.r_[X, [[0.5, -9999]]])
-
-
-@pytest.mark.filterwarnings("ignore:Row 7 alone")
 @pytest.mark.parametrize("seed", range(4))
 def test_a_low_rate_keeps_a_linear_encoder_finite_on_a_rare_value(seed):
     x = np.c_[datasets.semicircle(20_000, seed=0), np.arange(20_000) == 7]

@@ -1,6 +1,5 @@
 """Where a new model's training begins: in the data's units, and from one of several guesses."""
 
-import warnings
 import zlib
 from collections.abc import Iterator
 from typing import Any
@@ -9,6 +8,7 @@ import numpy as np
 
 from ..datasets import checks
 from ..datasets.scaling import Scaling
+from ..datasets.strays import refuse_strays
 from ..model import VAE
 from ..objectives import PREFIXES, view
 from ..parts import Dense, GaussianPosterior
@@ -25,7 +25,9 @@ def adapted(vae: VAE, rows: np.ndarray, x: Any, given: Any) -> VAE:
     conditions = checks.given(given, vae.n_given, len(rows), vae.given_columns)
     if conditions is not None:
         vae.given_columns = vae.given_columns or checks.column_names(given)
-        vae.given_scaling = Scaling.of_given(conditions) if vae.scale else vae.given_scaling
+        if vae.scale:
+            refuse_strays("given", conditions, given, vae.given_columns)
+            vae.given_scaling = Scaling.of_given(conditions)
     if vae.continuous:
         # One variance for all the columns needs one unit for all.
         shared = vae.shapes.get("decoder.log_var.b") == ()
@@ -44,12 +46,13 @@ def adapted(vae: VAE, rows: np.ndarray, x: Any, given: Any) -> VAE:
 
 
 def check_units(vae: VAE, rows: np.ndarray, x: np.ndarray, table: Any) -> None:
-    """Speak up if the data do not suit the model's units.
+    """Refuse data that do not suit the model's units.
 
     They come three ways: the user's `table`, its checked `rows`, and `x` in the model's units.
     """
     if not vae.continuous or not vae.scale:
         return
+    refuse_strays("x", rows, table, vae.columns)
     squares = np.einsum("ij,ij->j", x, x)
     squares[vae.scaling.fixed[vae.scaling.changed(rows).any(axis=0)]] = np.inf
     j = int(squares.argmax())
@@ -58,15 +61,6 @@ def check_units(vae: VAE, rows: np.ndarray, x: np.ndarray, table: Any) -> None:
         raise ValueError(
             f"Column {names[j]} lies far outside the values that this model was first fitted to, "
             "and the model keeps that first scaling. Make a new model for these data."
-        )
-    if not vae.progress.epochs and len(x) >= 100 and max(x.max(), -x.min()) ** 2 > 0.75 * len(x):
-        row, column = np.unravel_index(abs(x).argmax(), x.shape)
-        place = checks.row_name(table, int(row))
-        warnings.warn(
-            f"{place[0].upper()}{place[1:]} alone makes most of the spread of column "
-            f"{names[column]}, and the model will stretch to cover it. "
-            "If it is a mistake or stands for a missing value, drop it.",
-            stacklevel=4,
         )
 
 

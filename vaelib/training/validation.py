@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from ..datasets.strays import refuse_strays
 from ..engine import Arrays, Step, make_loop
 from ..model import VAE
 from ..noise import Draw
@@ -23,6 +24,8 @@ class Validation:
         x, given = held_out if vae.n_given else (held_out, None)
         try:
             rows = vae.check(x)
+            if vae.continuous and vae.scale:
+                refuse_strays("x", rows, x, vae.columns)
             data = vae.with_given(given, x=vae.scaling.to_model(rows, vae.dtype, x))
         except ValueError as error:
             raise ValueError(f"In validation: {error}") from None
