@@ -26,6 +26,7 @@ from threadpoolctl import threadpool_limits
 from vaelib import VAE, fit, log_likelihood
 
 SEED = 0
+MOST_ROWS = 2000  # For the jobs in which a mixture is tuned, which is slow.
 
 
 def fitted(table):
@@ -43,9 +44,13 @@ def numeric(table):
     return [*table.select_dtypes("number")]
 
 
-def halves(table):
+def decimals(column):
+    return next((d for d in range(10) if column.round(d).equals(column)), 10)
+
+
+def halves(table, most=np.inf):
     rows = table.dropna().sample(frac=1, random_state=0).reset_index(drop=True)
-    half = len(rows) // 2
+    half = min(len(rows) // 2, most)
     return rows[:half], rows[half : 2 * half]
 
 
@@ -110,8 +115,7 @@ def tvae(train):
     rows = model.sample(len(train))
     for name in numbers:
         real = train[name]
-        decimals = next((d for d in range(10) if real.round(d).equals(real)), 10)
-        rows[name] = rows[name].clip(real.min(), real.max()).round(decimals)
+        rows[name] = rows[name].clip(real.min(), real.max()).round(decimals(real))
     return rows
 
 
@@ -137,10 +141,9 @@ def sample(table, peer):
 
 
 def mixture(x):
-    """The number of Gaussians, their form and their least variance, by cross-validation."""
+    """The number of full-covariance Gaussians and their least variance, by cross-validation."""
     grid = {
-        "n_components": [k for k in (1, 2, 3, 5, 8, 12, 20) if 10 * k <= len(x)],
-        "covariance_type": ["full", "diag"],
+        "n_components": [k for k in (1, 2, 3, 5, 8, 16) if 10 * k <= len(x)],
         "reg_covar": [1e-4, 1e-3, 1e-2, 1e-1],
     }
     folds = KFold(3, shuffle=True, random_state=0)
@@ -149,7 +152,7 @@ def mixture(x):
 
 def likelihood(table, peer):
     """On the columns with over 20 values: a mixture's density is unbounded on a few values."""
-    train, test = halves(table[numeric(table)].loc[:, lambda t: t.nunique() > 20])
+    train, test = halves(table[numeric(table)].loc[:, lambda t: t.nunique() > 20], MOST_ROWS)
 
     def rival():
         known, new = matrices(train, test)
@@ -160,22 +163,25 @@ def likelihood(table, peer):
 
 
 def odd(table, peer):
-    """In a tenth of the held-out rows, two cells come from other rows (swapped), or one number
-    moves by three standard deviations (shifted)."""
-    (train, test), rng, numbers = halves(table), np.random.default_rng(0), numeric(table)
-    train, test = (half.astype(dict.fromkeys(numbers, float)) for half in (train, test[:2000]))
-    plant = np.arange(len(test)) % 20
-    for i in np.flatnonzero(plant == 0):
-        for j in rng.choice(test.shape[1], 2, replace=False):
-            test.iloc[i, j] = rng.choice(train.iloc[:, j][train.iloc[:, j] != test.iloc[i, j]])
-    for i in test.index[plant == 1]:
-        name = rng.choice(numbers)
-        decimals = next((d for d in range(10) if train[name].round(d).equals(train[name])), 10)
-        test.loc[i, name] += round(rng.choice([-3, 3]) * train[name].std(), decimals)
+    """Held-out rows against copies in which two cells come from other rows (swapped), or one
+    number moves by three standard deviations (shifted)."""
+    rng, numbers = np.random.default_rng(0), numeric(table)
+    train, real = halves(table.astype(dict.fromkeys(numbers, float)), MOST_ROWS)
+    real = real[:500]
+    places = rng.random(real.shape).argsort(axis=1)
+    swapped = real.mask(places < 2, real.apply(rng.permutation).astype(real.dtypes))
+    swapped, shifted = swapped[(swapped != real).any(axis=1)], real.copy()
+    moved = rng.choice(numbers, len(real))
+    for name in numbers:
+        shift = rng.choice([-3, 3], len(real)) * train[name].std()
+        shifted[name] += shift.round(decimals(train[name])) * (moved == name)
+    test = pd.concat([real, swapped, shifted], keys=["real", "swapped", "shifted"])
+    kind = test.index.get_level_values(0)
 
     def judged(scores):
-        kinds = {"swapped": plant != 1, "shifted": plant != 0, "auc": plant >= 0}
-        return {k: roc_auc_score(plant[rows] < 2, -scores[rows]) for k, rows in kinds.items()}
+        groups = {k: kind.isin(["real", k]) for k in ("swapped", "shifted")}
+        found = {k: roc_auc_score(kind[rows] == k, -scores[rows]) for k, rows in groups.items()}
+        return found | {"auc": np.mean([*found.values()])}
 
     known, new = matrices(train, test)
     trees = ensemble.IsolationForest(random_state=0)

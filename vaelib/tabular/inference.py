@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 BATCH = 400
 FROM_PRIOR = 8  # One code in so many comes from the prior, which covers what the encoder missed.
-WIDEN = 1.15
+WIDEN = 1.05
 
 
 @once_a_form

@@ -18,8 +18,9 @@ from .schema import Schema, frame, typed
 
 CODES = 48  # Of a row's weighted codes, this many stand for them all in an average.
 MAX_DRAWS = 1000
-LATENTS, WIDTH, DEPTH, LEANING, COMPONENTS = 24, 96, 2, 6, 20
-BATCH, STEPS, GROWTH, SAMPLES, RATE, DECAY = 128, 4000, 0.4, 4, 0.005, 10.0
+WARM = 0.3
+LATENTS, WIDTH, DEPTH, LEANING, COMPONENTS = 24, 64, 2, 6, 20
+BATCH, STEPS, GROWTH, SAMPLES, RATE, DECAY = 128, 5000, 0.4, 4, 0.012, 1.5
 
 
 class TableVAE(VAE):
@@ -65,10 +66,12 @@ class TableVAE(VAE):
     def fit_settings(self, n_rows: int) -> dict[str, Any]:
         batch = min(max(n_rows // 8, 32), BATCH)
         steps = STEPS * (n_rows / 1000) ** GROWTH
+        epochs = max(round(steps / math.ceil(n_rows / batch)), 3)
         return {
             "batch_size": batch,
-            "epochs": max(round(steps / math.ceil(n_rows / batch)), 3),
+            "epochs": epochs,
             "samples": SAMPLES,
+            "warmup": WARM,
             "learning_rate": RATE,
             "weight_decay": DECAY / n_rows,
         }

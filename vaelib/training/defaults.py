@@ -35,6 +35,11 @@ def weight_decay(vae: VAE, n_rows: int) -> float:
     return precision * min(vae.n_weights / (10 * n_rows), 1) / n_rows
 
 
+def warmup(vae: VAE, epochs: int) -> float:
+    """A model may wish for a share of its first fit."""
+    return 0 if vae.progress.epochs else epochs * vae.fit_settings(1).get("warmup", 0)
+
+
 def starts(vae: VAE, batch_size: int) -> int:
     """Several starts where a poor optimum is likely (few latents) and a trial is cheap."""
     if vae.fingerprint() != vae.first_weights:

@@ -73,7 +73,7 @@ class Run(Trainer):
         samples: int | None = None,
         binarise: bool = False,
         beta: float = 1.0,
-        warmup: float = 0,
+        warmup: float | None = None,
         weight_decay: float | None = None,
         schedule: str = "cosine",
         starts: int | None = None,
@@ -94,6 +94,8 @@ class Run(Trainer):
             len(rows), max(vae.hidden, default=1), **chosen,
             optimizer=optimizer, schedule=schedule, seed=seed, device=device, progress=progress,
         )  # fmt: skip
+        if warmup is None:
+            warmup = defaults.warmup(vae, self.epochs)
         self.beta, self.warmup = checks.amount("beta", beta), checks.amount("warmup", warmup)
         recipe = _recipe(vae, rows, self.optimizer, samples, binarise)
         if starts is None:
