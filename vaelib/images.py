@@ -114,6 +114,7 @@ class _Convolutions:
         return h
 
 
+@dataclass(frozen=True)
 class ConvEncoder(_Convolutions):
     """Its rows are pictures of this `shape`, flattened."""
 
@@ -130,6 +131,7 @@ class ConvEncoder(_Convolutions):
         return T.concatenate([features.flatten(2), h[:, size:]], axis=1)
 
 
+@dataclass(frozen=True)
 class ConvDecoder(_Convolutions):
     """The mirror of a `ConvEncoder` with the same settings. The likelihood has its last layer."""
 

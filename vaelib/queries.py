@@ -8,7 +8,7 @@ import numpy as np
 
 from .datasets.scaling import Scaling, blocks
 from .distributions import draw
-from .engine import Tensor, function, inputs_of, symbol
+from .engine import Query, Tensor, inputs_of, symbol
 from .noise import Noise
 from .objectives import Parts
 from .parts import Weights
@@ -65,30 +65,30 @@ class Answer:
     """Expressions as a function of arrays by name. It draws its own noise."""
 
     def __init__(self, outputs: list[Tensor], symbols: list[Tensor], noise: Noise) -> None:
-        self.draws, self.dtype = noise.draws, noise.dtype
-        symbols = [*symbols, *(d.symbol for d in noise.draws.values())]
-        self.outputs = self._compile(outputs, symbols)
-        self.arguments = {
-            argument: self._compile([argument], symbols)
-            for d in noise.draws.values()
-            for argument in d.arguments
-            if hasattr(argument, "owner")
-        }
+        self.outputs, self.draws, self.dtype = outputs, noise.draws, noise.dtype
+        self.symbols = [*symbols, *(d.symbol for d in noise.draws.values())]
+        self._query = functools.cache(self._new_query)
 
-    def _compile(self, outputs: list[Tensor], symbols: list[Tensor]) -> Callable:
-        inputs = needed(outputs, *symbols)
-        compute = function([*inputs.values()], outputs)
-        return lambda values: compute(*(values[name] for name in inputs))
+    def _new_query(self, by_row: tuple[str, ...], *outputs: Tensor) -> Query:
+        whole = needed([*outputs], *self.symbols)
+        rows = {name: whole.pop(name) for name in by_row if name in whole}
+        return Query([*outputs], whole, rows, self.dtype)
 
-    def __call__(self, values: dict, sizes: Mapping[str, int], rows: int, rng: Any) -> list:
+    def __call__(
+        self, values: dict, sizes: Mapping[str, int], rows: int, rng: Any, by_row: tuple = ()
+    ) -> list:
+        """The arrays that are named `by_row` may be worked through a few rows at a time."""
+        by_row = by_row and (*by_row, *self.draws)
+
         def value(argument: Any) -> Any:
-            return self.arguments[argument](values)[0] if hasattr(argument, "owner") else argument
+            known = not hasattr(argument, "owner")
+            return argument if known else self._query(by_row, argument)(values)[0]
 
         for name, d in self.draws.items():
             if name not in values:
                 known = d._replace(arguments=tuple(map(value, d.arguments)))
                 values = values | {name: known.fill(sizes, rng, rows, self.dtype)}
-        return self.outputs(values)
+        return self._query(by_row, *self.outputs)(values)
 
 
 def ask(
@@ -103,13 +103,15 @@ def ask(
 ) -> list[np.ndarray]:
     """Run `answer` on the arrays in `rows`. Its results get this width and dtype, and `units`."""
     weights, count, results = vae.weights, len(next(iter(rows.values()))), []
-    # Small blocks stay in cache, but a wide layer's product needs a few hundred rows to be quick.
-    for part in blocks(count, min(vae.widest, 128), 2**16):
-        some = {name: x[part].astype(answer.dtype, copy=False) for name, x in rows.items()}
-        pieces = answer(weights | some, vae.sizes, part.stop - part.start, rng)
+    # Blocks bound the memory. Small ones stay in cache, but each has to copy the weights.
+    for part in blocks(count, vae.n_features + vae.n_latent, max(2**18, 16 * vae.n_weights)):
+        some = {name: x[part] for name, x in rows.items()}
+        pieces = answer(weights | some, vae.sizes, part.stop - part.start, rng, (*rows,))
         if not part.start:
-            shapes = [(width,) if width else piece.shape[1:] for piece in pieces]
-            results = [np.empty((count, *shape), dtype or answer.dtype) for shape in shapes]
+            shapes = [(count, width) if width else (count, *piece.shape[1:]) for piece in pieces]
+            if not (dtype or units) and [piece.shape for piece in pieces] == shapes:
+                return pieces
+            results = [np.empty(shape, dtype or answer.dtype) for shape in shapes]
         for result, piece in zip(results, pieces, strict=True):
             result[part] = piece
         if units:

@@ -8,7 +8,7 @@ import sys
 import numpy as np
 
 from vaelib.engine import Step, T, grad, stop_gradient, symbol
-from vaelib.engine.compiler import crew, jobs, plan
+from vaelib.engine.compiler import code, crew, jobs, plan, products
 from vaelib.engine.cpu import CpuLoop
 from vaelib.engine.functions import link, on_numpy
 from vaelib.engine.library import library
@@ -191,6 +191,13 @@ def compare(seed):
     return True
 
 
+def narrow(patch, vector_bytes):
+    """Write kernels as for a processor with narrower vectors and fewer registers."""
+    patch(code, "VECTOR_BYTES", vector_bytes)
+    patch(products, "TALLEST", 2 if vector_bytes == 32 else 4)
+    code.compiled.cache_clear()
+
+
 def share_everything(patch, threads):
     patch(crew, "size", lambda: threads)
     patch(plan, "SMALL_STEP", 0)
@@ -201,6 +208,9 @@ if __name__ == "__main__":
     first, count = map(int, sys.argv[1:])
     tally = {"agree": 0, "the library failed": 0, "refused": 0, "DIFFER": 0}
     for seed in range(first, first + count):
+        if seed % 500 == 0:
+            narrow(setattr, [64, 32, 64, 16][seed // 500 % 4])
+            print(seed, tally, flush=True)
         share_everything(setattr, 3 if seed % 3 == 0 else 1)
         try:
             tally["agree" if compare(seed) else "the library failed"] += 1

@@ -151,3 +151,25 @@ def test_an_interrupt_keeps_the_finished_epochs(monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         minimise(loss, [W], DATA, epochs=10**9, seed=0)
     np.testing.assert_allclose(W.get_value(), [[2], [-1]], atol=0.05)
+
+
+def test_a_loss_that_looks_like_the_last_one_keeps_its_own_numbers_and_weights():
+    def trained(target, other, start):
+        w = shared(np.array(start))
+        minimise(lambda: T.sum((w - target - other) ** 2), [w], epochs=300, learning_rate=0.1)
+        return w.get_value()
+
+    one, two = shared(np.ones(2)), shared(np.full(2, 2.0))
+    for target, other in [(1.0, one), (1.0, one), (-1.5, one), (-1.5, two), (np.arange(2.0), two)]:
+        found = trained(target, other, [0.5, 0.25])
+        np.testing.assert_allclose(found, target + other.get_value(), atol=0.01)
+
+
+def test_dealing_noise_on_another_core_changes_nothing(monkeypatch):
+    def trained(threads):
+        monkeypatch.setattr("vaelib.training.trainer.threads", lambda: threads)
+        w, x = shared(np.zeros(1)), np.linspace(0, 1, 1050)
+        loss = lambda x, eps: (x + eps[:, 0] - w[0]) ** 2  # noqa: E731
+        return minimise(loss, [w], {"x": x}, {"eps": (1,)}, epochs=200, seed=0).loss
+
+    assert np.array_equal(trained(1), trained(2))

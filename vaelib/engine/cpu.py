@@ -1,9 +1,8 @@
 """Run a step on the processor, in compiled code that neither allocates nor returns to Python."""
 
-import contextlib
+import ctypes
 import time
-from collections import OrderedDict
-from collections.abc import Iterator
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -16,7 +15,7 @@ from .loop import Arrays, Result, Step, finished
 
 # Planning a step takes some milliseconds, so the latest workspaces are kept, up to these limits.
 MAX_IDLE, MAX_IDLE_BYTES, MAX_PLANS = 64, 100_000_000, 8
-_idle: OrderedDict[tuple, "Workspace"] = OrderedDict()
+_idle: dict[tuple, "Workspace"] = {}
 
 
 class Workspace:
@@ -24,9 +23,8 @@ class Workspace:
 
     def __init__(self, step: Step, shapes: dict[str, tuple], threads: int) -> None:
         self.step, self.shapes = step, shapes
-        self.held = {
-            name: Buffer(shapes[name], step.dtype) for name in shapes if name not in step.fed
-        }
+        held = (name for name in shapes if name not in step.fed)
+        self.held = {name: Buffer(shapes[name], step.dtype) for name in held}
         self.streams: dict[str | int, np.ndarray] = {}
         self.mailboxes = crew.new_mailboxes(threads)
         self.plans: dict[int, Plan] = {}
@@ -41,6 +39,29 @@ class Workspace:
             self.bytes += sum(plan.jobs.bytes for plan in self.plans.values())
         return self.plans[rows]
 
+    def run(self, held: Arrays, sources: dict, sizes: list[int]) -> list[np.ndarray]:
+        """Each output, end to end. A source is an array, and the rows to take from it or None."""
+        counts = Counter(sizes)
+        plans = {rows: self.plan(rows) for rows in counts}
+        outputs = []
+        for shapes in zip(*(plan.output_shapes for plan in plans.values()), strict=True):
+            if len({shape[1:] for shape in shapes}) > 1:
+                raise ValueError("Only an output's first axis may depend on the number of rows.")
+            length = sum(n * shape[0] for n, shape in zip(counts.values(), shapes, strict=True))
+            outputs.append(np.empty((length, *shapes[0][1:]), self.step.dtype))
+        for name, buffer in self.held.items():
+            buffer.array[...] = held[name]
+        for name, stream in self.streams.items():
+            data, order = sources[name] if isinstance(name, str) else (outputs[name], None)
+            stream[:] = data.ctypes.data, 0 if order is None else order.ctypes.data, 0
+        jobs = b"".join(map({rows: plan.job for rows, plan in plans.items()}.__getitem__, sizes))
+        if any(plan.jobs.shares for plan in plans.values()):
+            with crew.at_work(self.mailboxes):
+                _take_steps(jobs)
+        else:
+            _take_steps(jobs)
+        return outputs
+
 
 class CpuLoop:
     """The default `Loop`. Its `run` raises NotImplementedError for a graph that it refuses."""
@@ -51,78 +72,55 @@ class CpuLoop:
         self._large: dict[tuple, Workspace] = {}
 
     def run(self, held: Arrays, feeds: Arrays, sizes: np.ndarray) -> Result:
-        step, n_rows = self.step, int(sizes.sum())
-        feeds = {name: self._feed(name, feeds[name], len(sizes), n_rows) for name in step.fed}
-        held = step.values(held)
+        return finished(*self.compute(held, feeds, sizes))
+
+    def compute(self, held: Arrays, feeds: Arrays, sizes: np.ndarray) -> tuple[Arrays, list]:
+        step, steps = self.step, sizes.tolist()
+        n_rows, held = sum(steps), step.values(held)
+        sources = {name: self._source(name, feeds[name], len(steps), n_rows) for name in step.fed}
         shapes = {name: np.shape(value) for name, value in held.items()}
-        shapes |= {name: self.tables.get(name, feed).shape[1:] for name, feed in feeds.items()}
-        with self._workspace(shapes) as space:
-            rows, counts = np.unique(sizes, return_counts=True) if len(sizes) > 1 else (sizes, [1])
-            plans = [space.plan(n) for n in rows.tolist()]
-            outputs = [
-                np.empty((np.dot(counts, [shape[0] for shape in all_]), *all_[0][1:]), step.dtype)
-                for all_ in zip(*(plan.output_shapes for plan in plans), strict=True)
-            ]
-            if len({tuple(shape[1:] for shape in plan.output_shapes) for plan in plans}) > 1:
-                raise ValueError("Only an output's first axis may depend on the number of rows.")
-            for name, buffer in space.held.items():
-                buffer.array[...] = held[name]
-            for name, array in [*feeds.items(), *enumerate(outputs)]:
-                if name in space.streams:
-                    data, order = (
-                        (self.tables[name], array) if name in self.tables else (array, None)
-                    )
-                    space.streams[name][:] = _address(data), _address(order), 0
-            with contextlib.ExitStack() as helpers:
-                if any(plan.jobs.shares for plan in plans):
-                    helpers.enter_context(crew.at_work(space.mailboxes))
-                _take_steps(np.array([plan.job for plan in plans])[np.searchsorted(rows, sizes)])
-            updated = {name: space.held[name].array.copy("K") for name in step.updates}
-        if any(faults.any() for faults in outputs[len(step.outputs) :]):
-            raise IndexError(
-                "An index from the data, such as a label, is past the end of its axis."
-            )
-        return finished(updated, outputs[: len(step.outputs)])
+        shapes |= {name: data.shape[1:] for name, (data, _) in sources.items()}
 
-    @contextlib.contextmanager
-    def _workspace(self, shapes: dict[str, tuple]) -> Iterator[Workspace]:
-        """Borrow one, so that no other thread can use it. A large one stays with this loop."""
-        key = self.step, *shapes.values(), (threads := crew.size())
+        # Borrow a workspace, so that no other thread can use it. A large one stays with this loop.
+        key = step, *shapes.values(), (threads := crew.size())
         space = self._large.pop(key, None) or _idle.pop(key, None)
-        space = space or Workspace(self.step, shapes, threads)
-        yield space
-        if space.bytes > MAX_IDLE_BYTES:
-            self._large = {key: space}
-            return
-        _idle[key] = space
-        while len(_idle) > MAX_IDLE or sum(s.bytes for s in [*_idle.values()]) > MAX_IDLE_BYTES:
-            _idle.popitem(last=False)
+        space = space or Workspace(step, shapes, threads)
+        size, outputs = space.bytes, space.run(held, sources, steps)
+        updated = {name: space.held[name].array.copy("K") for name in step.updates}
+        (_idle if space.bytes <= MAX_IDLE_BYTES else self._large)[key] = space
+        if space.bytes != size:
+            _forget_the_oldest()
 
-    def _feed(self, name: str, values: Any, n_steps: int, n_rows: int) -> np.ndarray:
+        if any(faults.any() for faults in outputs[len(step.outputs) :]):
+            raise IndexError("An index from the data, such as a label, is past its axis's end.")
+        return updated, outputs[: len(step.outputs)]
+
+    def _source(self, name: str, feed: Any, n_steps: int, n_rows: int) -> tuple[np.ndarray, Any]:
         """Kernels check no bounds, so check them here."""
-        table, variable = self.tables.get(name), self.step.fed[name]
-        kind = self.step.dtype if table is None else np.int64
-        feed = np.ascontiguousarray(values, kind)
-        if len(feed) != (n_rows if variable.ndim else n_steps):
-            raise ValueError(f"The feed {name!r} has the wrong length, {len(feed)}.")
-        if table is not None and not (
-            feed.ndim == 1 and 0 <= feed.min() <= feed.max() < len(table)
-        ):
+        table, ndim = self.tables.get(name), self.step.fed[name].ndim
+        feed = np.ascontiguousarray(feed, self.step.dtype if table is None else np.int64)
+        data, order = (feed, None) if table is None else (table, feed)
+        if len(feed) != (n_rows if ndim else n_steps) or data.ndim != max(ndim, 1):
+            raise ValueError(f"The feed {name!r} has the wrong shape, {feed.shape}.")
+        # Seen without its sign, a negative row number is a huge one.
+        if order is not None and (order.ndim > 1 or order.view(np.uint64).max() >= len(data)):
             raise ValueError(f"The feed {name!r} names a row that its table lacks.")
-        if (feed if table is None else table).ndim != max(variable.ndim, 1):
-            raise ValueError(f"The feed {name!r} has the wrong number of axes.")
-        return feed
+        return data, order
 
 
-def _address(array: np.ndarray | None) -> int:
-    return 0 if array is None else array.ctypes.data
+def _forget_the_oldest() -> None:
+    total = 0
+    for count, (key, space) in enumerate([*_idle.items()][::-1]):
+        total += space.bytes
+        if count >= MAX_IDLE or total > MAX_IDLE_BYTES:
+            _idle.pop(key, None)
 
 
-def _take_steps(jobs: np.ndarray) -> None:
+def _take_steps(jobs: bytes) -> None:
     """Come back to Python a few times a second, so that an interrupt is heard."""
     in_turn, done, count = compiled(kernels.in_turn, "float32"), 0, 2
-    while done < len(jobs):
-        began, now = time.monotonic(), jobs[done : done + count]
-        in_turn(len(now), _address(now))
+    while now := jobs[16 * done : 16 * (done + count)]:
+        began = time.monotonic()
+        in_turn(len(now) // 16, ctypes.cast(now, ctypes.c_void_p).value or 0)
         done += count
         count *= 4 if time.monotonic() - began < 0.05 else 1

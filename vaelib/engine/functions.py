@@ -39,7 +39,11 @@ def function(inputs: list[Tensor], outputs: Any = None, **options: Any) -> Calla
         return better[x] if _is_variable(x) and x in better else x
 
     options["updates"] = [(old, swapped(new)) for old, new in updates]
-    linked, running = link("py", inputs, swapped(outputs), **options), threading.Lock()
+    return one_at_a_time(link("py", inputs, swapped(outputs), **options))
+
+
+def one_at_a_time(linked: Callable) -> Callable:
+    running = threading.Lock()
 
     def evaluate(*args: Any, **named: Any) -> Any:
         with running:  # A function keeps its working values in itself.

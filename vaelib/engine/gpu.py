@@ -91,6 +91,7 @@ def _scan(step: Step) -> Callable:
     jax.config.update("jax_enable_x64", x64)
 
     def scan(state: dict, feeds: dict, tables: dict) -> tuple:
+        outputs: list
         state, outputs = jax.lax.scan(functools.partial(one, tables=tables), state, feeds)
         finite = [jax.numpy.isfinite(array).all() for array in [*state.values(), *outputs]]
         return state, outputs, jax.numpy.stack(finite).all()

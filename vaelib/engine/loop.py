@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from .functions import link, on_numpy
+from .functions import link, on_numpy, one_at_a_time
 from .library import Tensor, inputs_of, is_shared, rebuilt
 from .stability import stable
 
@@ -48,6 +48,11 @@ class Step:
         """The value of every input that is not fed."""
         others = {name: x.get_value(borrow=True) for name, x in self.others.items()}
         return {name: held[name] for name in self.held} | others
+
+    @cached_property
+    def function(self) -> Callable:
+        """The step on NumPy."""
+        return one_at_a_time(self.link("py"))
 
     def link(self, linker: str | None, known: Mapping[Tensor, Tensor] | None = None) -> Any:
         """The library's function from `variables` to `results`, some of them `known`."""

@@ -13,7 +13,7 @@ class PlainLoop:
 
     def __init__(self, step: Step, tables: Arrays) -> None:
         self.step, self.tables = step, tables
-        self.function, self.steps = step.link("py"), 0
+        self.function, self.steps = step.function, 0
 
     def run(self, held: Arrays, feeds: Arrays, sizes: np.ndarray) -> Result:
         step, outputs, state = self.step, [], self.step.values(held)

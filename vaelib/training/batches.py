@@ -1,6 +1,7 @@
 """What the training step is fed: shuffled rows, fresh noise, and the numbers of the moment."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +24,16 @@ class Batches(NamedTuple):
             {name: values[:steps] for name, values in self.numbers.items()},
             self.sizes[:steps],
         )
+
+
+def ahead(pieces: Iterator[Batches]) -> Iterator[Batches]:
+    """The same pieces, each dealt on another core while the one before it is in use."""
+    piece = next(pieces, None)
+    with ThreadPoolExecutor(1) as dealer:
+        while piece:
+            following = dealer.submit(next, pieces, None)
+            yield piece
+            piece = following.result()
 
 
 class Feeder:

@@ -1,17 +1,18 @@
 """Repeat a training step over shuffled epochs, record how it goes, and stop if it diverges."""
 
 import bisect
-from collections.abc import Mapping, Sequence
+import functools
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from ..datasets import checks
-from ..engine import Arrays, Step, make_loop
+from ..engine import Arrays, Step, make_loop, threads
 from ..model import Seed, TrainingState
 from ..optimizers import OPTIMIZERS
 from . import defaults
-from .batches import Batches, Draw, Feeder
+from .batches import Batches, Draw, Feeder, ahead
 from .progress_bar import progress_bar
 from .step import empty_memory, steady_feeds
 
@@ -133,10 +134,19 @@ class Trainer:
         feeds = steady_feeds(t, self.learning_rate * fall, self.weight_decay)
         return feeds | self._annealed(epoch, horizon)
 
+    def _dealt(self, epochs: range) -> Iterator[Batches]:
+        """In a small model, shuffles and noise are a quarter of the work. Another core can help."""
+        numbers = functools.partial(self._numbers, horizon=self.epochs)
+        count = -(-(2**16) // int(self._sizes.sum()))
+        if count >= len(epochs) or threads() == 1:
+            return self._feeder.deal(epochs, numbers)
+        parts = (epochs[k : k + count] for k in range(0, len(epochs), count))
+        return ahead(piece for part in parts for piece in self._feeder.deal(part, numbers))
+
     def _train(self, epochs: range) -> None:
         held, values = self._held, [np.empty((len(self._names), 0))]
         left = len(epochs) * len(self._sizes)
-        for batches in self._feeder.deal(epochs, lambda steps: self._numbers(steps, self.epochs)):
+        for batches in self._dealt(epochs):
             result, left = self._try(held, batches), left - len(batches.sizes)
             # A step's cost comes before its update, so the very last update needs its own look.
             ends = epochs.stop == self.epochs and not left

@@ -16,7 +16,10 @@ from llvmlite import binding, ir
 
 binding.initialize_native_target()
 binding.initialize_native_asmprinter()
-_FEATURES = binding.get_host_cpu_features()
+try:
+    _FEATURES = binding.get_host_cpu_features()
+except RuntimeError:  # Older LLVMs cannot list an Apple processor's. Its name says enough.
+    _FEATURES = binding.FeatureMap()
 VECTOR_BYTES = 64 if _FEATURES.get("avx512f") else 32 if _FEATURES.get("avx") else 16
 REGISTERS = 16 if "sse" in _FEATURES and VECTOR_BYTES < 64 else 32
 WORD, INDEX = ir.IntType(64), ir.IntType(32)

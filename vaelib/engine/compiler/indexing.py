@@ -80,7 +80,7 @@ def _scatter(values: Values, y: Value, targets: np.ndarray, axis: int, length: i
     order, counts = np.argsort(targets, kind="stable"), np.bincount(targets, minlength=length)
     if length * counts.max() > 16 * (length + len(targets)) + 10_000:
         raise NotImplementedError("the gradient of a large pick that favours a few places")
-    sources = np.full((length, max(counts.max(), 1)), len(targets))
+    sources = np.full((length, int(counts.max(initial=1))), len(targets))
     sources[np.arange(sources.shape[1]) < counts[:, None]] = order
 
     def picked(array: np.ndarray, zeros: np.ndarray) -> np.ndarray:
@@ -108,6 +108,7 @@ def _mask(values: Values, x: Value, index: tuple, faults: list[Value]) -> tuple[
     """
     axis, labels = next((k, entry) for k, entry in enumerate(index) if isinstance(entry, Value))
     paired = axis == 1 and labels.shape == x.shape[:1] and _only(index, 0, 1)
+    before: tuple[int, ...]
     if paired and isinstance(index[0], np.ndarray) and np.array_equal(index[0], range(x.shape[0])):
         before, new = (), 0
     elif _only(index, axis):

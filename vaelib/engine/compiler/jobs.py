@@ -86,7 +86,7 @@ class Jobs:
         down = [] if target.axis is None else [target.axis]
         targets, tables = target.table(others), separated(source, others, down)
         if tables is not None:
-            self.gather(targets, *tables, len(tables[1]))
+            self.gather(targets, tables[0], tables[1], len(tables[1]))
             return
         rows = zip(targets, source.table(others, down), strict=True)
         jobs = [self.job(kernels.gather, (), 1, len(row), [at], [0], row) for at, row in rows]

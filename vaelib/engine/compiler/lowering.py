@@ -107,7 +107,7 @@ class Lowering(Values):
         return self._on_one_array(name, op, self.value(args[0]), args[1:])
 
     def _on_one_array(self, name: str, op: Any, x: Value, args: list) -> Any:
-        axis = getattr(op, "axis", None)
+        axis: Any = getattr(op, "axis", None)
         match name:
             case "DimShuffle":
                 return self.shuffle(x, [None if k == "x" else k for k in op.new_order])
@@ -202,7 +202,7 @@ class Lowering(Values):
             return spread(args[1], shape)
         if not any(isinstance(arg, Value) for arg in args):
             cores = np.broadcast_arrays(*(compact(np.asarray(arg)) for arg in args))
-            return [np.broadcast_to(result, shape) for result in perform(node, cores)]
+            return [np.broadcast_to(result, shape) for result in perform(node, [*cores])]
         x, *others = operands = [self.value(arg) for arg in args]
         name = THEANO.get(name, name)
         if name == "Cast" and "int" in dtype and "float" in node.inputs[0].dtype:
@@ -227,7 +227,7 @@ class Lowering(Values):
 
     def _explain(self, node: Any, known: dict[Tensor, Any], error: Exception) -> str:
         def describe(variable: Tensor) -> str:
-            while type(op := getattr(variable.owner, "op", None)).__name__ == "DimShuffle":
+            while variable.owner and type(op := variable.owner.op).__name__ == "DimShuffle":
                 if variable.name or op.drop or [*op.shuffle] != sorted(op.shuffle):
                     break
                 variable = variable.owner.inputs[0]  # The library added these axes, not the user.

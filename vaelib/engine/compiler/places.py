@@ -54,8 +54,8 @@ class Place(NamedTuple):
         array = self.addresses() if self.axis in used else self.starts
         array = np.broadcast_to(array, self.shape)
         array = array.transpose(used + [k for k in range(len(self.shape)) if k not in used])
-        array = array[(..., *[0] * (len(self.shape) - len(used)))]
-        return array.reshape([math.prod(self.shape[k] for k in group) for group in axes])
+        first: tuple = (..., *[0] * (len(self.shape) - len(used)))
+        return array[first].reshape([math.prod(self.shape[k] for k in group) for group in axes])
 
 
 def scattered(addresses: np.ndarray, size: int) -> Place:

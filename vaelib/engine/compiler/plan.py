@@ -37,7 +37,7 @@ class Plan:
         self.output_shapes = [output.shape or (1,) for output in graph.outputs]
         self.jobs = jobs = Jobs(step.dtype, mailboxes[: None if _effort(tasks) > SMALL_STEP else 1])
         self.places = {graph.inputs[name]: buffer.place for name, buffer in held.items()}
-        self.streams = streams
+        self.held, self.streams = held, streams
 
         last_use = {root: task for task in tasks for read in task.reads for root in stored(read)}
         owned: dict[Value, Buffer] = {}
@@ -66,7 +66,7 @@ class Plan:
                 began = math.inf
         for source, target in copies:
             jobs.copy(source, target)
-        self.job = jobs.in_turn(jobs.listed)
+        self.job = np.array(jobs.in_turn(jobs.listed), np.int64).tobytes()
         self.places.clear()
 
     def _add(self, task: Task, borrowed: list[Buffer]) -> None:

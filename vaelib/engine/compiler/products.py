@@ -9,9 +9,7 @@ from .code import REGISTERS
 from .jobs import Job, Jobs, separated
 from .places import Buffer, Place
 
-TALLEST = (
-    REGISTERS // 8
-)  # The vectors of a tile's column. With six columns, they fill most registers.
+TALLEST = REGISTERS // 8  # A tile's height in vectors. Six columns then fill most registers.
 DEEPEST = 1024  # Longer sums are done in parts, so that their operands stay in cache.
 
 
@@ -22,9 +20,8 @@ def add_product(
     if a.shape[out.axis] == 1:
         a, b = b, a
     m, n = ([k for k, size in enumerate(x.shape) if size > 1 and k not in summed] for x in (a, b))
-    rows, columns, depth = (
-        math.prod(x.shape[k] for k in axes) for x, axes in ((a, m), (b, n), (a, summed))
-    )
+    rows, columns = (math.prod(out.shape[k] for k in axes) for axes in (m, n))
+    depth = math.prod(a.shape[k] for k in summed)
     work = (rows + 12) * (columns + 1) * depth / 50
 
     def runs(x: Place, axis: int) -> Place | None:
@@ -32,8 +29,8 @@ def add_product(
         return place if place and place.stride == jobs.size else None
 
     down = runs(a, out.axis)
-    # Totalling a vector is slow, so short inner products are better done after a transpose.
-    if not down and (depth > 256 or min(rows, columns) < 48):
+    # A transpose lets `combine` do the work, which is quicker. It pays if both operands are wide.
+    if not down and min(rows, columns) < (128 if depth > 256 else 32):
         for axis in summed:
             if (left := runs(a, axis)) and (right := runs(b, axis)):
                 _inner(jobs, left, right, out, (m, n, [k for k in summed if k != axis]), work)
@@ -41,19 +38,11 @@ def add_product(
     tables = separated(b, n, summed) or separated(jobs.packed(b, borrowed), n, summed)
     assert tables is not None
     down = down or jobs.packed(a, borrowed, out.axis)
-    _combine(jobs, down, *tables, out, ([k for k in m if k != out.axis], n, summed), work)
+    _combine(jobs, down, tables, out, ([k for k in m if k != out.axis], n, summed), work)
 
 
-def _combine(
-    jobs: Jobs,
-    a: Place,
-    b_columns: np.ndarray,
-    b_rows: np.ndarray,
-    out: Place,
-    axes: tuple,
-    work: float,
-) -> None:
-    outer, n, summed = axes
+def _combine(jobs: Jobs, a: Place, b: list, out: Place, axes: tuple, work: float) -> None:
+    (b_columns, b_rows), (outer, n, summed) = b, axes
     length, depth, vector = a.shape[a.axis or 0], len(b_rows), jobs.lanes * jobs.size
     a_columns, out_columns = jobs.keep(a.table(outer, summed)), out.table(n)
     vectors = -(-length // jobs.lanes)
@@ -68,20 +57,18 @@ def _combine(
 
     def job(panels: np.ndarray, part: slice) -> Job:
         width = _tile(len(out_columns[part]), (1, 2, 4, 5, 6))
-        b, to = (_whole_tiles(x[part], width) for x in (b_columns, out_columns))
+        starts, to = (_whole_tiles(x[part], width) for x in (b_columns, out_columns))
         calls = []
         for terms in _cut(depth, DEEPEST):
             for height in np.unique(panels[:, 0]).tolist():
                 some = panels[panels[:, 0] == height, 1:] + [8 * terms.start, 0, 0, 0]
-                sizes = len(some), some, len(b_rows[terms]), b_rows[terms], len(b), b, to
+                sizes = len(some), some, len(b_rows[terms]), b_rows[terms], len(to), starts, to
                 calls.append(jobs.job(kernels.combine, (height, width), *sizes, terms.start > 0))
         return jobs.in_turn(calls)
 
     # Sharing out columns leaves each thread the same units in every layer's kernels.
-    if (
-        len(panels) * jobs.lanes * TALLEST > 8 * len(out_columns)
-        and len(panels) >= 2 * jobs.threads
-    ):
+    height = len(panels) * jobs.lanes * TALLEST
+    if height > 8 * len(out_columns) and len(panels) >= 2 * jobs.threads:
         jobs.add(*(job(panels[part], slice(None)) for part in jobs.parts(len(panels), work)))
     else:
         jobs.add(*(job(panels, part) for part in jobs.parts(len(out_columns), work)))
@@ -99,19 +86,13 @@ def _inner(jobs: Jobs, a: Place, b: Place, out: Place, axes: tuple, work: float)
         to = _whole_tiles(out_rows[rows], height), _whole_tiles(out_columns[columns], width)
         calls: list[Job] = []
         for pairs in _cut(a_columns.shape[1], max(1, 2 * DEEPEST // length)):
-            left, right = (
-                _whole_tiles(table, tile).reshape(-1, tile, table.shape[1]).swapaxes(1, 2)
-                for table, tile in (
-                    (a_columns[rows, pairs], height),
-                    (b_columns[columns, pairs], width),
-                )
-            )
+            left = _by_tile(a_columns[rows, pairs], height)
+            right = _by_tile(b_columns[columns, pairs], width)
             for terms in _cut(length, 2 * DEEPEST, jobs.lanes):
                 sizes = len(to[0]), len(to[1]), left.shape[1], terms.stop - terms.start
-                tables = (table + jobs.size * terms.start for table in (left, right))
-                calls.append(
-                    jobs.job(kernels.inner, (height, width), *sizes, *tables, *to, bool(calls))
-                )
+                tables = left + jobs.size * terms.start, right + jobs.size * terms.start
+                form, adds = (height, width), bool(calls)
+                calls.append(jobs.job(kernels.inner, form, *sizes, *tables, *to, adds))
         return jobs.in_turn(calls)
 
     if len(out_rows) > 4 * len(out_columns):
@@ -128,6 +109,10 @@ def _tile(length: int, sides: range | tuple[int, ...]) -> int:
 def _whole_tiles(table: np.ndarray, side: int) -> np.ndarray:
     """Fill the last tile with the last row, which is then computed more than once."""
     return table[np.minimum(np.arange(len(table) + -len(table) % side), len(table) - 1)]
+
+
+def _by_tile(table: np.ndarray, side: int) -> np.ndarray:
+    return _whole_tiles(table, side).reshape(-1, side, table.shape[1]).swapaxes(1, 2)
 
 
 def _cut(length: int, most: int, unit: int = 1) -> list[slice]:

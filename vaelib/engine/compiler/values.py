@@ -102,7 +102,7 @@ class Values:
         shape = np.shape(function(*(blank(source.shape) for source in sources)))
         return self.new("move", (key, function), sources, shape, ("move", key))
 
-    def reshape(self, x: Value, shape: Iterable[int]) -> Value:
+    def reshape(self, x: Value, shape: Shape) -> Value:
         shape, x = blank(x.shape).reshape(shape).shape, unshaped(x)
         if [n for n in shape if n != 1] != [n for n in x.shape if n != 1]:
             return self.move(("reshape", shape), lambda array: array.reshape(shape), x)
