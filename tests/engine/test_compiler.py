@@ -7,6 +7,7 @@ from scipy import special
 
 from vaelib import minimise
 from vaelib.engine import (
+    Query,
     ShapeError,
     SlowGraphWarning,
     Step,
@@ -34,11 +35,14 @@ def run(formula, *arrays, dtype="float32", loop=CpuLoop):
     return loop(step, {}).run(held, {}, ONCE).outputs[0]
 
 
-@pytest.mark.parametrize("first", range(0, 120, 40))
-def test_random_graphs_and_their_gradients_match_the_library(first, monkeypatch):
-    if not first:
-        random_graphs.share_everything(monkeypatch.setattr, threads=3)
-    assert sum(map(random_graphs.compare, range(first, first + 40))) >= 38
+@pytest.mark.parametrize(("first", "vector_bytes"), [(0, 16), (40, 32), (80, 64)])
+def test_random_graphs_and_their_gradients_match_the_library(first, vector_bytes, monkeypatch):
+    random_graphs.share_everything(monkeypatch.setattr, threads=1 if first == 40 else 3)
+    random_graphs.narrow(monkeypatch.setattr, vector_bytes)
+    try:
+        assert sum(map(random_graphs.compare, range(first, first + 40))) >= 38
+    finally:
+        compiled.cache_clear()
 
 
 def test_a_sum_over_one_axis_of_three():
@@ -226,6 +230,19 @@ def test_a_long_run_of_a_refused_graph_moves_to_the_librarys_default_mode(monkey
         minimise(lambda: T.sum((T.sort(w) - offset) ** 2), [w], epochs=200, learning_rate=0.1)
     np.testing.assert_allclose(w.get_value(), [1, 0], atol=0.01)
     assert linkers == ["py", None]
+
+
+def test_a_query_gives_a_row_the_same_answer_in_any_company():
+    x, W = symbol("x", 2, "float32"), symbol("W", 2, "float32")
+    rows, weights = RNG.normal(size=(1100, 20)), RNG.normal(size=(20, 30))
+    for formula, right in [(T.tanh, np.tanh), (T.sort, np.sort)]:  # The second is not compiled.
+        query = Query([formula(x @ W), W.sum(axis=0)], {"W": W}, {"x": x}, "float32")
+        whole, total = query({"x": rows, "W": weights})
+        np.testing.assert_allclose(whole, right(rows @ weights), atol=2e-5)
+        np.testing.assert_allclose(total, weights.sum(axis=0), atol=1e-5)
+        for count in (1, 17, 496, 497):
+            some, _ = query({"x": rows[:count], "W": weights})
+            np.testing.assert_allclose(some, whole[:count], 0, 0 if formula is T.tanh else 1e-5)
 
 
 def test_other_numbers_in_a_formula_compile_nothing():

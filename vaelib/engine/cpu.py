@@ -1,6 +1,5 @@
 """Run a step on the processor, in compiled code that neither allocates nor returns to Python."""
 
-import ctypes
 import time
 from collections import Counter
 from typing import Any
@@ -51,8 +50,8 @@ class Workspace:
             outputs.append(np.empty((length, *shapes[0][1:]), self.step.dtype))
         for name, buffer in self.held.items():
             buffer.array[...] = held[name]
-        for name, stream in self.streams.items():
-            data, order = sources[name] if isinstance(name, str) else (outputs[name], None)
+        for key, stream in self.streams.items():
+            data, order = sources[key] if isinstance(key, str) else (outputs[key], None)
             stream[:] = data.ctypes.data, 0 if order is None else order.ctypes.data, 0
         jobs = b"".join(map({rows: plan.job for rows, plan in plans.items()}.__getitem__, sizes))
         if any(plan.jobs.shares for plan in plans.values()):
@@ -121,6 +120,6 @@ def _take_steps(jobs: bytes) -> None:
     in_turn, done, count = compiled(kernels.in_turn, "float32"), 0, 2
     while now := jobs[16 * done : 16 * (done + count)]:
         began = time.monotonic()
-        in_turn(len(now) // 16, ctypes.cast(now, ctypes.c_void_p).value or 0)
+        in_turn(len(now) // 16, np.frombuffer(now, np.int64).ctypes.data)
         done += count
         count *= 4 if time.monotonic() - began < 0.05 else 1

@@ -12,7 +12,7 @@ BLOCK = 31 * LINE  # Rows that stay in cache, and are enough for a wide product 
 
 
 class Query:
-    """`outputs` as a function of `whole` arrays and of `rows`, both by name. Any thread may call it.
+    """`outputs` as a function of `whole` arrays and of `rows`, by name. Any thread may call it.
 
     An output that depends on rows must have them on its first axis.
     """
