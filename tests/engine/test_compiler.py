@@ -111,6 +111,7 @@ def test_a_nan_stays_in_its_own_row():
         (lambda a, b: a * b[:, :1], [(2, 3), (2, 3)], r"x\[:, 0, None\]"),
         (lambda a, b: T.concatenate([a, b], 1), [(2, 3), (4, 3)], "must match"),
         (lambda a, b: a.reshape((4, -1)), [(2, 3), ()], "size 6"),
+        (lambda a, b: a[:, None] * b, [(20_000,), (20_000,)], "limit is 250,000,000"),
         (lambda a, b: a[:, [0, 3]], [(2, 3), ()], "index 3"),
     ],
 )

@@ -22,7 +22,8 @@ THEANO |= {"ScalarSoftplus": "Softplus"}
 LOGIC = {"AND": "Mul", "OR": "Add", "XOR": "NEQ"}
 ONE_LONG = (
     "an axis of length 1 is repeated only if the graph knows that it has that length. "
-    "x[:, 0, None] and keepdims=True tell it so, but x[:, :1] and a plain array do not"
+    "x[:, 0, None] and keepdims=True tell it so, but x[:, :1] does not. "
+    "A bias should have the shape (n,), and not (1, n)"
 )
 
 

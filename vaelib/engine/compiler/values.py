@@ -11,7 +11,10 @@ from typing import Any
 
 import numpy as np
 
+from ..loop import ShapeError
+
 Shape = tuple[int, ...]
+MAX_SIZE = 250_000_000
 LINE = 16  # The float32 numbers in a cache line, and in the widest vector.
 VIEWS = ("move", "broadcast", "shuffle")  # The last two are moves that need no array of addresses.
 
@@ -67,6 +70,11 @@ class Values:
             return self.constant(np.zeros(shape))
         if kind != "move" and any(value.size == 0 for value in inputs):
             raise NotImplementedError("a sum over an empty axis")
+        if kind not in ("broadcast", "shuffle") and math.prod(shape) > MAX_SIZE:
+            raise ShapeError(
+                f"This would compute an array of shape {shape}, and the limit is {MAX_SIZE:,} "
+                "numbers. Look for an axis that is repeated by mistake, or take smaller batches."
+            )
         identity = kind, detail if key is None else key, inputs, shape
         return self._made.setdefault(identity, Value(kind, detail, inputs, shape))
 
