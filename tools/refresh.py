@@ -77,6 +77,9 @@ def refresh(path: Path) -> None:
 
 if __name__ == "__main__":
     for lesson in map(Path, sys.argv[1:] or files.lessons()):
+        if missing := files.missing(lesson):
+            print(f"{lesson.name}: left as it is, since it needs {', '.join(missing)}")
+            continue
         began = time.perf_counter()
         refresh(lesson)
         print(f"{lesson.name}: {time.perf_counter() - began:.1f} s")

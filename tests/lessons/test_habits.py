@@ -153,6 +153,13 @@ def test_a_wrong_lesson_fails_under_nbval(tmp_path):
     assert "1 failed, 2 passed" in result.stdout
 
 
+def test_a_lesson_is_skipped_only_for_a_package_that_is_missing(tmp_path):
+    tags = [["needs-numpy"], ["teaches", "needs-no_such_package"], []]
+    cells = [new_code_cell(metadata={"tags": each}) for each in tags]
+    nbformat.write(new_notebook(cells=cells), tmp_path / "a.ipynb")
+    assert files.missing(tmp_path / "a.ipynb") == ["no_such_package"]
+
+
 def test_refreshing_runs_the_checks_and_stores_no_trace_of_them(tmp_path):
     path = lesson_with_check(tmp_path / "a.ipynb", "seen.append(2); print('checked')")
     refresh(path)

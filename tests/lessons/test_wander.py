@@ -51,6 +51,8 @@ def wander(notebook, folder):
 
 @pytest.mark.parametrize("lesson", files.lessons(), ids=lambda path: path.stem)
 def test_cells_run_again_in_any_order(lesson):
+    if missing := files.missing(lesson):
+        pytest.skip(f"needs {', '.join(missing)}")
     wander(nbformat.read(lesson, as_version=4), lesson.parent)
 
 

@@ -1,5 +1,7 @@
 """Find the course's own files, and hand out copies of the lessons."""
 
+import importlib.util
+import json
 import os
 from pathlib import Path
 
@@ -15,6 +17,14 @@ def lessons() -> list[Path]:
     """The lessons in order, without the checkpoints and copies that Jupyter leaves beside them."""
     found = (ROOT / "notebooks").glob("[0-9][0-9]_*.ipynb")
     return sorted(path for path in found if "-Copy" not in path.name)
+
+
+def missing(lesson: Path) -> list[str]:
+    """The packages that a lesson names in a cell's tag, as in `needs-torch`, and cannot import."""
+    cells = json.loads(lesson.read_bytes())["cells"]
+    tags = {tag for cell in cells for tag in cell["metadata"].get("tags", [])}
+    needed = sorted(tag.removeprefix("needs-") for tag in tags if tag.startswith("needs-"))
+    return [name for name in needed if not importlib.util.find_spec(name)]
 
 
 def copy_lessons(folder: Path) -> None:

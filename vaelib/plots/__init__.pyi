@@ -8,6 +8,7 @@ from .lessons.architecture import noise_to_code as noise_to_code
 from .lessons.dataset import recipe as recipe
 from .lessons.digits import code_and_image as code_and_image
 from .lessons.digits import coin_and_curve as coin_and_curve
+from .lessons.from_scratch import first_epochs as first_epochs
 from .lessons.generation import code_sources as code_sources
 from .lessons.generation import decoded as decoded
 from .lessons.generation import routes as routes
