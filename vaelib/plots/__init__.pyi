@@ -8,10 +8,14 @@ from .lessons.architecture import noise_to_code as noise_to_code
 from .lessons.dataset import recipe as recipe
 from .lessons.digits import code_and_image as code_and_image
 from .lessons.digits import coin_and_curve as coin_and_curve
+from .lessons.discrete_codes import beads as beads
+from .lessons.discrete_codes import bias_and_variance as bias_and_variance
+from .lessons.discrete_codes import soft_codes as soft_codes
 from .lessons.from_scratch import first_epochs as first_epochs
 from .lessons.generation import code_sources as code_sources
 from .lessons.generation import decoded as decoded
 from .lessons.generation import routes as routes
+from .lessons.labels import accuracies as accuracies
 from .lessons.original_experiment import crowding as crowding
 from .lessons.original_experiment import original_view as original_view
 from .lessons.original_experiment import reported_score as reported_score
