@@ -9,7 +9,8 @@ import pytest
 ROOT = Path(__file__).parent.parent
 FLOORS = [
     "engine datasets",
-    "layers noise distributions parts images objectives optimizers model queries tabular VAE",
+    "layers noise distributions parts images objectives optimizers model queries"
+    " linear_path tabular VAE",
     "training evaluation storage estimator fit minimise elbo log_likelihood",
     "plots",
     "widgets exercises course __main__ __init__",

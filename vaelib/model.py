@@ -105,6 +105,7 @@ class VAE:
         self.scaling, self.given_scaling = Scaling.none(n_features), Scaling.none(n_given)
         self.columns: tuple[str, ...] | None = None
         self.given_columns: tuple[str, ...] | None = None
+        self.linear_path: dict[str, np.ndarray] = {}  # Unless `fit` has had to add one.
         self.progress = TrainingState()
 
     @staticmethod
@@ -163,13 +164,14 @@ class VAE:
 
     @property
     def weights(self) -> dict[str, np.ndarray]:
-        """Everything that the graph takes from this model: `params`, and its columns' constants."""
-        return self.params | self.scaling.constants(self.dtype)
+        """Everything that the graph takes from this model: `params`, and constants."""
+        return self.params | self.scaling.constants(self.dtype) | self.linear_path
 
     @property
     def form(self) -> queries.Form:
         ranks = [(name, len(shape)) for name, shape in self.shapes.items()]
         ranks += [(name, 1) for name in self.scaling.constants(self.dtype)]
+        ranks += [(name, value.ndim) for name, value in self.linear_path.items()]
         return queries.Form(self.networks, tuple(ranks), self.n_given > 0, self.dtype)
 
     @property

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from . import images, parts
+from . import images, linear_path, parts
 from .datasets import checks
 from .datasets.files import replacing
 from .datasets.scaling import Scaling
@@ -49,6 +49,7 @@ def save(vae: VAE, path: str | os.PathLike) -> None:
         "parts": {role: _described(part) for role, part in vars(vae.networks).items()},
         "columns": vae.columns,
         "given_columns": vae.given_columns,
+        "linear_path": bool(vae.linear_path),
         "untouched": vae.fingerprint() == vae.first_weights,
         "progress": {key: getattr(progress, key) for key in ("epochs", "optimizer", "steps")},
     }
@@ -58,7 +59,7 @@ def save(vae: VAE, path: str | os.PathLike) -> None:
         header |= {"parts": {}, "table": record(vae.schema)}
     if len(text := json.dumps(header, indent=None if "table" in header else 1)) > MAX_HEADER_BYTES:
         raise ValueError(f"The model's names and labels take over {MAX_HEADER_BYTES:,} bytes.")
-    arrays = vae.params | progress.memory | {k: getattr(vae.scaling, k) for k in UNITS}
+    arrays = vae.weights | progress.memory | {k: getattr(vae.scaling, k) for k in UNITS}
     arrays |= {f"given:{key}": getattr(vae.given_scaling, key) for key in UNITS}
     with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
         archive.writestr(zipfile.ZipInfo("model.json"), text)
@@ -118,12 +119,15 @@ def _read(archive: zipfile.ZipFile, own: dict[str, Part]) -> VAE:
     )
     vae.columns = _names(header["columns"], vae.n_features)
     vae.given_columns = _names(header.get("given_columns"), vae.n_given)
+    if header.get("linear_path"):
+        vae.networks = linear_path.AroundPCA(**vars(vae.networks))
     layout = _layout(vae)
     arrays = {}
     if header["version"] == 1:  # It gave a constant column a density like any other.
         arrays["change"] = np.zeros(layout.pop("change")[0])
     arrays |= {name: _array(archive, name, *form) for name, form in layout.items()}
     vae.params = {name: arrays.pop(name) for name in vae.params}
+    vae.linear_path = {name: arrays.pop(name) for name in layout if name.startswith("path:")}
     vae.first_weights = vae.fingerprint() if header.get("untouched") else None
     vae.scaling = _units(arrays, "")
     if vae.n_given:
@@ -196,6 +200,9 @@ def _layout(vae: VAE) -> dict[str, tuple[tuple, str]]:
     slots = OPTIMIZERS[vae.progress.optimizer].memory if vae.progress.steps else ()
     prefixes = ["", *(f"{slot}:" for slot in slots)]
     layout = {p + name: (shape, vae.dtype) for p in prefixes for name, shape in vae.shapes.items()}
+    if isinstance(vae.networks, linear_path.AroundPCA):
+        path = linear_path.shapes(vae.n_features, vae.n_latent)
+        layout |= {name: (shape, vae.dtype) for name, shape in path.items()}
     if vae.n_given:
         layout |= {f"given:{key}": ((vae.n_given,), "float64") for key in UNITS}
     return layout | dict.fromkeys(UNITS, ((vae.n_features,), "float64"))

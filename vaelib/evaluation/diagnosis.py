@@ -10,6 +10,7 @@ import numpy as np
 from ..datasets import checks
 from ..datasets.scaling import Scaling
 from ..model import VAE
+from .linear_rival import has_rival, leads, linear_rival
 from .symptoms import Symptoms, kurtosis, measure, strongest_link
 
 MIN_ROWS = 20
@@ -80,6 +81,7 @@ def diagnose(vae: VAE, x: Any, *, given: Any = None) -> Report:
             or _posterior_collapse(vae, s, names)
             or _unbalanced(vae, s)
             or _poor_optimum(vae, s, names)
+            or _worse_than_linear(vae, s)
         )
         # Awkward units are to blame only if something has gone wrong.
         if fault and (cause := _units(vae, s, names)):
@@ -209,6 +211,27 @@ def _poor_optimum(vae: VAE, s: Symptoms, names: list[str]) -> Finding | None:
         "bell curve's is 3.",
         "a new model with initial_log_var=-4 and starts=8, or one more latent. More epochs seldom "
         "help.",
+    )
+
+
+def _worse_than_linear(vae: VAE, s: Symptoms) -> Finding | None:
+    count, width = s.rows.shape
+    if not has_rival(vae, count) or count <= 3 * width:
+        return None
+    pca = linear_rival(vae, vae.prepare(s.rows))
+    # PCA is fitted to these very rows, which flatters it by about a nat for each of its numbers.
+    allowed = 0.3 + width * (min(vae.n_latent, width / 2) + 1) / (count - width)
+    if s.bound > pca.score - allowed:
+        return None
+    gaps = -leads(vae, pca, s.rows)
+    if gaps.mean() < allowed + 3 * gaps.std() / np.sqrt(count):
+        return None
+    return Finding(
+        "worse than linear",
+        "a flat plane with as many latents describes these rows better than the networks do.",
+        f"Probabilistic PCA scores {_nats(pca.score)}, which is {_nats(gaps.mean())} more than "
+        "the model's log-likelihood.",
+        "a new model, and fit(vae, x) with no other settings. That starts from PCA if it has to.",
     )
 
 

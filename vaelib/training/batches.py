@@ -10,6 +10,11 @@ Draw = Callable[[np.random.Generator, int], np.ndarray]  # Noise for this many r
 MOST_NOISE = 2**23  # Numbers that are drawn at a time.
 
 
+def batch_sizes(n_rows: int, size: int) -> np.ndarray:
+    """The last batch takes the rows that are left."""
+    return np.diff([*range(0, n_rows, size), n_rows])
+
+
 class Batches(NamedTuple):
     """Some steps: the feeds with a value for each row, those with one a step, and their sizes."""
 

@@ -1,22 +1,25 @@
 """`fit`: train a VAE on its bound, from a good start, and keep the weights that deserve it."""
 
+import contextlib
 import copy
 import functools
 import inspect
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..datasets import checks
-from ..model import VAE, Seed, TrainingState
-from . import defaults
+from ..evaluation.linear_rival import leads, linear_rival
+from ..model import VAE, Rows, Seed, TrainingState
+from . import defaults, fallback
+from .batches import batch_sizes
 from .fit_step import Recipe, fit_step
 from .history import History
 from .sketch import can_sketch
 from .sketch import sketch as make_sketch
 from .starts import adapted, check_units, guesses
-from .trainer import Trainer
+from .trainer import DivergenceError, Trainer
 from .validation import Validation
 
 TRIAL_STEPS = 1000
@@ -44,6 +47,7 @@ def fit(vae: VAE, x: Any, **settings: Any) -> History:
     device: "cpu", or "gpu" through JAX.
     progress: whether a long fit shows a progress bar.
 
+    A long fit with the default settings that ends behind probabilistic PCA begins again from PCA.
     A model from `VAE.for_table` has defaults of its own: see docs/tables.md.
     """
     if unknown := settings.keys() - _SIGNATURE.parameters:
@@ -51,6 +55,15 @@ def fit(vae: VAE, x: Any, **settings: Any) -> History:
     run = Run(vae, x, **settings)
     run.advance(run.epochs)
     return run.history
+
+
+class _Outset(NamedTuple):
+    """How a run began, in case it has to begin again."""
+
+    vae: VAE
+    rows: np.ndarray
+    data: Rows
+    learning_rate: float
 
 
 class Run(Trainer):
@@ -97,7 +110,8 @@ class Run(Trainer):
         if warmup is None:
             warmup = defaults.warmup(vae, self.epochs)
         self.beta, self.warmup = checks.amount("beta", beta), checks.amount("warmup", warmup)
-        recipe = _recipe(vae, rows, self.optimizer, samples, binarise)
+        self._recipe = recipe = _recipe(vae, rows, self.optimizer, samples, binarise)
+        left_open = starts is None and learning_rate is None and weight_decay is None
         if starts is None:
             starts = defaults.starts(vae, self.batch_size * recipe.samples)
         starts = checks.whole("starts", starts)
@@ -108,15 +122,23 @@ class Run(Trainer):
         data = ready.with_given(given, x=ready.scaling.to_model(rows, vae.dtype, x))
         check_units(ready, rows, data["x"], x)
         self._validation = None if validation is None else Validation(ready, validation, recipe)
-        step, terms, draws = fit_step(ready.form, recipe)
+        self._set_out(data)
+        guarded = is_new and left_open and fallback.can_fall_back(ready, len(rows))
+        if is_new and starts > 1 and self.epochs:
+            self._choose_start(data["x"], starts, sketch)
+        self._outset = (
+            _Outset(copy.copy(ready), rows, data, self.learning_rate) if guarded else None
+        )
+        vars(vae).update(vars(ready))
+        self.vae = vae
+
+    def _set_out(self, data: Rows) -> None:
+        vae = self.vae
+        step, terms, draws = fit_step(vae.form, self._recipe)
         if unused := [name for name in vae.params if name not in step.updates]:
             raise ValueError(f"No part uses the weight {unused[0]}, so it could not be trained.")
         noise = {name: functools.partial(draw.fill, vae.sizes) for name, draw in draws.items()}
-        self._begin(step, terms, ready.weights, ready.progress, data, noise)
-        if is_new and starts > 1 and self.epochs:
-            self._choose_start(data["x"], starts, sketch)
-        vars(vae).update(vars(ready))
-        self.vae = vae
+        self._begin(step, terms, vae.weights, vae.progress, data, noise)
 
     @property
     def history(self) -> History:
@@ -132,6 +154,41 @@ class Run(Trainer):
         if self.vae.progress.epochs != self._before.epochs + self.epoch:
             raise ValueError("The model has been trained by other means since. Begin a new Run.")
         super().advance(epochs)
+        if self.done and self._outset and self._is_long:
+            outset, self._outset = self._outset, None
+            if self.beta == 1 and self.learning_rate == outset.learning_rate and self._cosine:
+                with contextlib.suppress(DivergenceError):  # The finished model then stands.
+                    self._keep_up_with_pca(outset)
+
+    @property
+    def _is_long(self) -> bool:
+        """Whether this run is meant to give the best model, rather than a quick one."""
+        return 2 * self.epochs >= defaults.epochs(len(self._sizes))
+
+    def _keep_up_with_pca(self, outset: _Outset) -> None:
+        vae, x = self.vae, outset.data["x"]
+        pca = linear_rival(vae, x)
+        if self._validation:
+            behind = leads(vae, pca, self._validation.rows).mean() < -fallback.SLACK
+        else:
+            behind = fallback.trails(
+                vae, pca, outset.rows, self.history.elbo[-10:].mean(),
+                lambda kept: self._again(copy.copy(outset.vae), x[kept]).vae,
+            )  # fmt: skip
+        if behind:
+            run = self._again(fallback.around(vae, pca), x)
+            vars(vae).update(vars(run.vae))
+            vars(self).update(vars(run), vae=vae)
+
+    def _again(self, vae: VAE, x: np.ndarray) -> "Run":
+        """A finished run with these settings, of another model that is ready for the rows `x`."""
+        run = copy.copy(self)
+        run.vae, run.epoch, run._sizes = vae, 0, batch_sizes(len(x), self.batch_size)
+        if self._validation:
+            run._validation = Validation(vae, self._validation.rows, self._recipe)
+        run._set_out({"x": x})
+        run.advance(run.epochs)
+        return run
 
     def _train(self, epochs: range) -> None:
         if not self._validation:
@@ -161,7 +218,7 @@ class Run(Trainer):
         """Try the run's own first steps from each start, so the best will repeat them exactly."""
         options = [(params, 0.0) for params in guesses(self.vae, starts)]
         if sketch is None:
-            sketch = 2 * self.epochs >= defaults.epochs(len(self._sizes))
+            sketch = self._is_long
         if sketch and can_sketch(self.vae):
             sketched = make_sketch(self.vae, x, self.optimizer, self.learning_rate)
             options.append((sketched, SKETCH_HEAD_START))

@@ -12,7 +12,7 @@ from ..engine import Arrays, Step, make_loop, threads
 from ..model import Seed, TrainingState
 from ..optimizers import OPTIMIZERS
 from . import defaults
-from .batches import Batches, Draw, Feeder, ahead
+from .batches import Batches, Draw, Feeder, ahead, batch_sizes
 from .progress_bar import progress_bar
 from .step import empty_memory, steady_feeds
 
@@ -46,7 +46,7 @@ class Trainer:
     ) -> None:
         """Check the settings, and choose those that are left open. `width` is the networks'."""
         self.batch_size = min(checks.whole("batch_size", batch_size), n_rows)
-        self._sizes = np.diff([*range(0, n_rows, self.batch_size), n_rows])
+        self._sizes = batch_sizes(n_rows, self.batch_size)
         self.optimizer = checks.choice("optimizer", optimizer, OPTIMIZERS)
         if epochs is None:
             epochs = defaults.epochs(len(self._sizes))

@@ -10,6 +10,7 @@ from ..model import VAE
 from ..noise import Draw
 from ..objectives import importance_bound
 from ..queries import Form, needed, once_a_form
+from .batches import batch_sizes
 from .fit_step import Recipe
 
 DRAWS, BATCH = 1000, 500  # Fewer rows than DRAWS are repeated, to steady their mean.
@@ -33,9 +34,10 @@ class Validation:
         if recipe.binarise:
             data["x"] = (rng.random(rows.shape, np.float32) < data["x"]).astype(vae.dtype)
         step, draws = _scoring_step(vae.form, recipe.samples)
-        self._loop, self._sizes = make_loop(step, data), np.diff([*range(0, count, BATCH), count])
+        self._loop, self._sizes = make_loop(step, data), batch_sizes(count, BATCH)
         self._feeds = dict.fromkeys(data, np.arange(count) % len(rows))
         self._feeds |= {name: draw.fill(vae.sizes, rng, count) for name, draw in draws.items()}
+        self.rows = rows
         self._correction = vae.scaling.correction(rows).mean()
         self._scores: list[float] = []
         self._top = -np.inf
