@@ -65,7 +65,7 @@ def test_a_constant_column_adds_nothing_and_a_change_costs_the_log_of_the_rows(v
     vae = load(tmp_path / "model")
     axis, step = np.linspace(-0.7, 1.7, 150, retstep=True)
     grid = np.stack(np.meshgrid(axis, axis, [2024]), axis=-1).reshape(-1, 3)
-    mass = np.exp(exact_log_likelihood(vae, grid, points=301)).sum() * step**2
+    mass = np.exp(exact_log_likelihood(vae, grid)).sum() * step**2
     assert mass == pytest.approx(301 / 302, abs=0.002)
     for score in SCORES:
         lost = score(vae, x[:5]) - score(vae, x[:5] + np.array([0, 0, 1]))

@@ -12,32 +12,60 @@ from ..engine import Step, T, Tensor, make_loop, symbol
 from ..model import VAE, Rows
 from ..objectives import counted
 from ..queries import Answer, Form, ask, needed, once_a_form
-from .sharing import detached, log_sum_exp
+from .grid import TOLERANCE, Grid
+from .sharing import detached
 
-Summer = Callable[[VAE, Rows, np.ndarray], np.ndarray]  # log of the sum of p(x, z) over codes.
+Joint = Callable[[VAE, Rows, np.ndarray], np.ndarray]  # log p(x, z), as (rows, codes).
+ROWS = 4096  # At a time.
 
 
-def exact_log_likelihood(
-    vae: VAE, x: Any, *, given: Any = None, points: int | None = None
-) -> np.ndarray:
-    """log p(x) by quadrature on `points` codes an axis, for one or two latents.
+def exact_log_likelihood(vae: VAE, x: Any, *, given: Any = None) -> np.ndarray:
+    """log p(x) by quadrature, for one or two latents.
 
-    The grid runs from -7 to 7, or further if the prior does.
+    The grid is refined until each row's answer has settled to 0.01 nats, or there is an error.
     """
     if vae.n_latent > 2:
         raise ValueError(f"Quadrature needs 1 or 2 latents, but this model has {vae.n_latent}.")
-    points = checks.whole("points", points or (4001, 301)[vae.n_latent - 1], 2)
     rows = vae.check(x, strict=True)
-    seen, total = vae.scaling.to_model(rows, "float64", x), np.full(len(rows), -np.inf)
-    summer = _summer(vae.form._replace(dtype="float64"))
+    seen, total = vae.scaling.to_model(rows, "float64", x), np.empty(len(rows))
     for which, condition in _groups(vae, given, len(rows)):
-        reach = max(7, 1.5 * abs(vae.sample_prior(4000, given=condition, seed=0)).max())
-        axis, width = np.linspace(-reach, reach, points, retstep=True)
-        z = np.stack(np.meshgrid(*[axis] * vae.n_latent), axis=-1).reshape(-1, vae.n_latent)
-        for some in blocks(len(z), vae.n_features, 2**20):
-            found = summer(vae, vae.with_given(condition, z=z[some]), seen[which])
-            total[which] = np.logaddexp(total[which], found + vae.n_latent * np.log(width))
+        with np.errstate(all="ignore"):  # Far codes overflow, and count for nothing.
+            total[which] = _integrals(vae, seen[which], condition)
+    if (failed := np.flatnonzero(np.isnan(total))).size:
+        raise ValueError(
+            f"Quadrature did not settle to {TOLERANCE} nats for {len(failed):,} of the rows, first "
+            f"{checks.row_name(x, failed[0])}. The codes that explain it lie far outside the "
+            "prior, or on too thin a curve. Use log_likelihood."
+        )
     return total + vae.scaling.correction(rows)
+
+
+def _integrals(vae: VAE, x: np.ndarray, condition: np.ndarray | None) -> np.ndarray:
+    prior, joint = _densities(vae.form._replace(dtype="float64"))
+    grid = Grid.around(vae.sample_prior(4000, given=condition, seed=0))
+
+    def mass(level: int, place: tuple) -> float:
+        z, volume, _ = grid.tile(level, place)
+        return np.exp(ask(vae, prior, vae.with_given(condition, z=z))[0] + volume).sum()
+
+    # A narrow bump in the prior could slip between the points. Then its mass would be missed.
+    for level in range((10, 4)[vae.n_latent - 1]):
+        if abs(sum(mass(level, place) for place in grid.places(level)) - 1) < TOLERANCE / 4:
+            break
+    else:
+        raise ValueError(
+            "The prior does not add up to 1 on any grid that quadrature can afford: it has very "
+            "narrow peaks or sharp edges, or is not normalised. Use log_likelihood."
+        )
+
+    def integrals(some: np.ndarray) -> np.ndarray:
+        return grid.integrate(
+            lambda which, z: joint(vae, vae.with_given(condition, z=z), some[which]),
+            len(some),
+            level,
+        )
+
+    return np.concatenate([integrals(x[part]) for part in blocks(len(x), 1, ROWS)])
 
 
 def _groups(vae: VAE, given: Any, count: int) -> list[tuple[Any, np.ndarray | None]]:
@@ -50,10 +78,12 @@ def _groups(vae: VAE, given: Any, count: int) -> list[tuple[Any, np.ndarray | No
 
 
 @once_a_form
-def _summer(form: Form) -> Summer:
+def _densities(form: Form) -> tuple[Answer, Joint]:
+    """log p(z), and log p(x, z) for every pair of a row and a code."""
     (w, given, noise), z = form.symbols(), form.rows("z")
     symbols = [z, given, *w.values()]
     log_prior, p_x = per_row(form.parts.p_z(w, given).log_prob(z)), form.parts.p_x(w, z, given)
+    alone = Answer([log_prior], symbols, noise)
 
     if powers := polynomial(p_x):  # Then one product scores every pair of a code and a row.
         cells = [(power + T.zeros_like(powers[0])) * w.get("varies", 1) for power in powers]
@@ -62,15 +92,14 @@ def _summer(form: Form) -> Summer:
         def by_product(vae: VAE, codes: Rows, x: np.ndarray) -> np.ndarray:
             terms = np.column_stack(ask(vae, answer, codes))
             features = np.column_stack([np.ones(len(x)), x, x**2])[:, : terms.shape[1]]
-            parts = blocks(len(x), len(terms))
-            return np.concatenate([log_sum_exp(terms @ features[part].T) for part in parts])
+            return features @ terms.T
 
-        return by_product
+        return alone, by_product
 
     found: dict[Tensor, Tensor] = {}
     x, prior = form.rows("x"), symbol("log_prior", 1, form.dtype)
     everywhere = T.zeros_like(prior)[:, None] + x.sum(axis=0)  # Each step is fed one row.
-    total = [T.logsumexp(prior + counted(w, detached(p_x, z, found).log_prob(everywhere)), axis=0)]
+    total = [prior + counted(w, detached(p_x, z, found).log_prob(everywhere))]
     found[prior] = log_prior
     step = Step(form.dtype, needed(total, *symbols, *found), {"x": x}, {}, total)
     answer = Answer([*found.values()], symbols, noise)
@@ -78,6 +107,6 @@ def _summer(form: Form) -> Summer:
     def by_loop(vae: VAE, codes: Rows, x: np.ndarray) -> np.ndarray:
         decoded = dict(zip((v.name for v in found), ask(vae, answer, codes), strict=True))
         held, ones = vae.weights | codes | decoded, np.ones(len(x), int)
-        return make_loop(step, {}).run(held, {"x": x}, ones).outputs[0]
+        return make_loop(step, {}).run(held, {"x": x}, ones).outputs[0].reshape(len(x), -1)
 
-    return by_loop
+    return alone, by_loop
