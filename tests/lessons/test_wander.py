@@ -50,10 +50,10 @@ def wander(notebook, folder):
 
 
 @pytest.mark.parametrize("lesson", files.lessons(), ids=lambda path: path.stem)
-def test_cells_run_again_in_any_order(lesson):
+def test_cells_run_again_in_any_order(lesson, tmp_path):
     if missing := files.missing(lesson):
         pytest.skip(f"needs {', '.join(missing)}")
-    wander(nbformat.read(lesson, as_version=4), lesson.parent)
+    wander(nbformat.read(lesson, as_version=4), tmp_path)
 
 
 def test_a_mixture_of_old_and_new_is_noticed(tmp_path):

@@ -2,6 +2,7 @@ from .images import binarise as binarise
 from .images import digits as digits
 from .images import fashion_mnist as fashion_mnist
 from .images import mnist as mnist
+from .penguins import PENGUINS as PENGUINS
 from .photographs import read_images as read_images
 from .shapes import SHAPES as SHAPES
 from .shapes import clusters as clusters

@@ -1,9 +1,45 @@
-"""Lesson 8: scaling without peeking, finding unusual rows, and comparing two models."""
+"""Lesson 8: honest intervals, scaling without peeking, odd rows, and comparing two models."""
 
 import numpy as np
 from numpy.random import Generator
 
 from . import exercise
+
+
+def _draws_and_truth(rng: Generator) -> tuple:
+    centre, spread = rng.normal(0, 5, 300), rng.uniform(1, 3, 300)
+    # Skewed, so that a mean and a standard deviation give other intervals than quantiles do.
+    draws = centre + spread * rng.gamma(2, size=(201, 300))
+    return draws, centre + spread * rng.normal(2.6, 2, 300)
+
+
+@exercise(
+    inputs=_draws_and_truth,
+    hints=[
+        "`np.quantile(draws, 0.05, axis=0)` has the lower end of each cell's interval.",
+        "The mean of an array of `True` and `False` is the share that is `True`.",
+    ],
+    mistakes={
+        "That is one interval for all the cells. Each needs its own: use `axis=0`.": (
+            {", axis=0": ""}
+        ),
+        "That is a count. Divide by the number of cells.": {"np.mean": "np.sum"},
+        "That is the share outside the intervals.": {"return": "return 1 -"},
+        "A value is inside if it is above the lower end *and* below the upper one.": {"&": "|"},
+        "You tested only the upper end.": {"(low <= truth) & ": ""},
+        "You tested only the lower end.": {" & (truth <= high)": ""},
+        "That is an 80% interval. Leave 5% of the draws on each side.": {"0.05, 0.95": "0.1, 0.9"},
+        "That is a 95% interval. Leave 5% of the draws on each side.": (
+            {"0.05, 0.95": "0.025, 0.975"}
+        ),
+        "`np.percentile` counts from 0 to 100, and `np.quantile` from 0 to 1.": (
+            {"quantile": "percentile"}
+        ),
+    },
+)
+def interval_coverage(draws: np.ndarray, truth: np.ndarray) -> float:
+    low, high = np.quantile(draws, [0.05, 0.95], axis=0)
+    return np.mean((low <= truth) & (truth <= high))
 
 
 def _split(rng: Generator) -> tuple:

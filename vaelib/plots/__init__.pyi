@@ -36,6 +36,11 @@ from .lessons.when_it_fails import latent_use as latent_use
 from .lessons.when_it_fails import misses as misses
 from .lessons.when_it_fails import rate_distortion as rate_distortion
 from .lessons.when_it_fails import wild_runs as wild_runs
+from .lessons.your_data import code_map as code_map
+from .lessons.your_data import fill_errors as fill_errors
+from .lessons.your_data import profiles as profiles
+from .lessons.your_data import real_and_drawn as real_and_drawn
+from .lessons.your_data import scores as scores
 from .pictures import decoded_grid as decoded_grid
 from .pictures import images as images
 from .pictures import latent_map as latent_map
@@ -45,5 +50,3 @@ from .scatter import projection as projection
 from .scatter import side_by_side as side_by_side
 from .style import use_style as use_style
 from .tables import marginals as marginals
-from .tables import profiles as profiles
-from .tables import scores as scores

@@ -4,5 +4,6 @@ from .controls import slider as slider
 from .explorer import explore as explore
 from .hello import Hello as Hello
 from .playground import Playground as Playground
+from .rows import show_rows as show_rows
 from .training_panel import TrainingPanel as TrainingPanel
 from .upload import Upload as Upload

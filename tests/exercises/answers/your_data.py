@@ -4,7 +4,19 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+
+def inside(d, t, low=5, high=95, axis=0):
+    return (np.percentile(d, low, axis) < t) & (t < np.percentile(d, high, axis))
+
+
 RIGHT = {
+    "interval_coverage": [
+        lambda draws, truth: inside(draws, truth).sum() / len(truth),
+        lambda draws, truth: (
+            pd.Series(truth).between(*np.quantile(draws.T, [0.05, 0.95], 1)).mean()
+        ),
+        lambda draws, truth: np.mean([inside(d, t) for d, t in zip(draws.T, truth, strict=True)]),
+    ],
     "scale_held_out": [
         lambda train, test: stats.zmap(test, train),
         lambda train, test: (pd.DataFrame(test) - train.mean(0)) / pd.DataFrame(train).std(),
@@ -22,6 +34,12 @@ RIGHT = {
     ],
 }
 WRONG = {
+    "interval_coverage": [
+        (lambda draws, truth: inside(draws, truth, axis=None).mean(), "one interval"),
+        (lambda draws, truth: inside(draws, truth).sum(), "a count"),
+        (lambda draws, truth: inside(draws, truth, 10, 90).mean(), "80%"),
+        (lambda draws, truth: inside(draws, truth, 0.05, 0.95).mean(), "0 to 100"),
+    ],
     "scale_held_out": [
         (lambda train, test: stats.zscore(test), "measured the held-out"),
         (lambda train, test: stats.zscore(test, ddof=1), "measured the held-out"),
