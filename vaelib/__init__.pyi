@@ -1,4 +1,5 @@
 from . import datasets as datasets
+from . import estimator as estimator
 from . import exercises as exercises
 from . import images as images
 from . import plots as plots
