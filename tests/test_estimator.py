@@ -1,34 +1,18 @@
 """The scikit-learn face of the table model."""
 
-import json
-import os
 import pickle
-import subprocess
-import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
 from sklearn.exceptions import NotFittedError
-from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, KFold
-from sklearn.pipeline import make_pipeline
+from sklearn.utils import estimator_checks
 
 from vaelib import datasets, log_likelihood
 from vaelib.estimator import VAEEstimator
-
-CHECK = """
-import json
-from sklearn.utils import estimator_checks as checks
-from vaelib.estimator import VAEEstimator
-
-model = VAEEstimator(2, hidden=(4,), epochs=2, samples=8)
-results = checks.check_estimator(model, on_fail=None, on_skip=None)
-print(json.dumps([(r["check_name"], r["status"], repr(r["exception"])) for r in results]))
-checks.check_dataframe_column_names_consistency("VAEEstimator", model)
-checks.check_set_output_transform_pandas("VAEEstimator", model)
-"""
 
 
 @pytest.fixture(scope="module")
@@ -41,21 +25,22 @@ def fitted(penguins):
     return VAEEstimator(epochs=30, samples=50, random_state=0).fit(penguins)
 
 
-def test_it_passes_every_check_of_scikit_learn():
-    # One check is skipped unless this is set before SciPy is imported.
-    environment = os.environ | {"SCIPY_ARRAY_API": "1"}
-    done = subprocess.run(
-        [sys.executable, "-c", CHECK], env=environment, capture_output=True, text=True
-    )
-    assert done.returncode == 0, done.stderr
-    results = json.loads(done.stdout.splitlines()[-1])
-    assert len(results) > 40 and not [r for r in results if r[1] != "passed"]
+@pytest.mark.filterwarnings("ignore:X .* feature names")
+def test_it_passes_every_check_of_scikit_learn(monkeypatch):
+    monkeypatch.setenv("SCIPY_ARRAY_API", "1")  # Without it, one check is skipped.
+    model = VAEEstimator(2, hidden=(4,), epochs=2, samples=8)
+    results = estimator_checks.check_estimator(model, on_fail=None, on_skip=None)
+    assert len(results) > 40
+    assert not {r["check_name"]: r["exception"] for r in results if r["status"] != "passed"}
+    estimator_checks.check_dataframe_column_names_consistency("VAEEstimator", model)
+    estimator_checks.check_set_output_transform_pandas("VAEEstimator", model)
 
 
 def test_a_table_with_gaps_and_categories_is_scored_encoded_and_sampled(penguins, fitted):
     scores = fitted.score_samples(penguins)
     assert np.array_equal(scores, log_likelihood(fitted.vae_, penguins, samples=50))
     assert np.isfinite(scores).all() and fitted.score(penguins) == scores.mean()
+    assert np.allclose(fitted.transform(penguins), fitted.vae_.encode(penguins)[0], atol=1e-4)
     assert fitted.transform(penguins).shape == (344, len(fitted.get_feature_names_out()))
     rows = fitted.sample(20, given={"species": "Gentoo"}, random_state=1)
     assert rows.dtypes.equals(penguins.dtypes) and set(rows["species"]) == {"Gentoo"}
@@ -85,14 +70,19 @@ def test_an_arrays_counter_is_a_feature_and_a_tables_is_not():
     ]
 
 
-def test_it_works_in_a_pipeline_and_a_grid_search(penguins):
-    x, y = penguins.drop(columns="species"), penguins["species"]
-    pipeline = make_pipeline(VAEEstimator(epochs=60, random_state=0), LogisticRegression())
-    assert pipeline.fit(x[::2], y[::2]).score(x[1::2], y[1::2]) > 0.85
-
+def test_a_grid_search_prefers_the_better_model(penguins):
     model, folds = VAEEstimator(samples=50, random_state=0), KFold(2, shuffle=True, random_state=0)
     search = GridSearchCV(model, {"epochs": [1, 60]}, cv=folds, error_score="raise").fit(penguins)
     assert search.best_params_ == {"epochs": 60}
+
+
+def test_the_manuals_pipeline_and_search_run():
+    section = (
+        (Path(__file__).parents[1] / "docs/tables.md")
+        .read_text("utf-8")
+        .split("## In scikit-learn")[1]
+    )
+    exec(section.split("```python")[1].split("```")[0], {})
 
 
 def test_misuse_is_refused(penguins, fitted):

@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from .datasets import screen_columns
 from .evaluation import log_likelihood
 from .model import VAE
+from .tabular.inference import mean_codes
 from .training import fit
 
 
@@ -64,7 +65,7 @@ class VAEEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
     def transform(self, X: Any) -> np.ndarray:
         """Each row's mean code."""
         table = self._table(X)
-        return self.vae_.encode(table)[0].astype(float)
+        return mean_codes(self.vae_, self.vae_.check(table)).astype(float)
 
     def score_samples(self, X: Any) -> np.ndarray:
         """Each row's log-likelihood, in nats, of the cells that it has."""

@@ -48,6 +48,11 @@ def _run(vae: "TableVAE", name: str, x: np.ndarray | None, z: np.ndarray | None)
     return [output[:count] for output in outputs]
 
 
+def mean_codes(vae: "TableVAE", x: np.ndarray) -> np.ndarray:
+    """The encoder's means. To the last bit, a row's is the same in any company."""
+    return _run(vae, "encoder", x, None)[0]
+
+
 def weighted_codes(
     vae: "TableVAE", x: np.ndarray, samples: int, rng: np.random.Generator
 ) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
