@@ -16,11 +16,9 @@ from .inference import Decoded, decoded, resampled, weighted_codes
 from .parts import LeaningPosterior, Shortcut, TableLikelihood, TableParts
 from .schema import Schema, frame, typed
 
-CODES = 48  # Of a row's weighted codes, this many stand for them all in an average.
+CODES = 128  # Of a row's weighted codes, this many stand for them all in an average.
 MAX_DRAWS = 1000
-WARM = 0.3
-LATENTS, WIDTH, DEPTH, LEANING, COMPONENTS = 24, 64, 2, 6, 20
-BATCH, STEPS, GROWTH, SAMPLES, RATE, DECAY = 128, 5000, 0.4, 4, 0.012, 1.5
+HIDDEN, MOST_LATENTS, LEANING, COMPONENTS = (64, 64, 64), 24, 6, 40
 
 
 class TableVAE(VAE):
@@ -31,9 +29,9 @@ class TableVAE(VAE):
     ) -> None:
         self.schema, count = schema, len(schema.names)
         if n_latent is None:
-            n_latent = min(count + 1, LATENTS)
+            n_latent = min(count + 1, MOST_LATENTS)
         n_latent = checks.whole("n_latent", n_latent)
-        encoder = Shortcut((WIDTH,) * DEPTH if hidden is None else hidden, "silu")
+        encoder = Shortcut(HIDDEN if hidden is None else hidden, "silu")
         super().__init__(
             count,
             n_latent,
@@ -64,16 +62,18 @@ class TableVAE(VAE):
         return form._replace(ranks=(*form.ranks, ("log_shares", 1)))
 
     def fit_settings(self, n_rows: int) -> dict[str, Any]:
-        batch = min(max(n_rows // 8, 32), BATCH)
-        steps = STEPS * (n_rows / 1000) ** GROWTH
-        epochs = max(round(steps / math.ceil(n_rows / batch)), 3)
+        """The warm-up, a share of the epochs, makes the codes carry weak links between columns.
+
+        More columns and classes offer more chance links to learn, so they get more weight decay.
+        """
+        batch, width = min(max(n_rows // 8, 64), 128), self.networks.likelihood.n_inputs(0)
+        steps = min(6000 * (n_rows / 1000) ** 0.35, 16_000)
         return {
             "batch_size": batch,
-            "epochs": epochs,
-            "samples": SAMPLES,
-            "warmup": WARM,
-            "learning_rate": RATE,
-            "weight_decay": DECAY / n_rows,
+            "epochs": max(round(steps / math.ceil(n_rows / batch)), 3),
+            "samples": 5,
+            "warmup": 0.3,
+            "weight_decay": min(max(width / 17, 1) ** 1.25, 10) / n_rows,
         }
 
     def check(self, x: Any, *, strict: bool = False) -> np.ndarray:

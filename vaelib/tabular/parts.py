@@ -13,8 +13,8 @@ from ..objectives import Parts, importance_bound
 from ..parts import Dense, Weights, layer, new_layers
 
 LEAST_SCALE = 1e-3
-MOST_HIDDEN = 0.4  # Training hides up to this share of a row's cells from the encoder,
-HIDDEN_WEIGHT = 0.3  # and spends this much of its effort on predicting them too.
+MOST_HIDDEN = 0.35  # Training hides up to this share of a row's cells from the encoder,
+HIDDEN_WEIGHT = 0.2  # and spends this much of its effort on predicting them too.
 
 
 @dataclass(frozen=True)
