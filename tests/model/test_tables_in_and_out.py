@@ -58,10 +58,10 @@ def test_the_mean_bound_of_many_rows_is_as_exact_as_their_own_noise_would_make_i
         assert elbo(vae, x, samples=64, seed=seed).mean() == pytest.approx(expected, abs=0.002)
 
 
-@pytest.mark.parametrize("variance", ["learned", "shared"])
-def test_a_constant_column_adds_nothing_and_a_change_costs_the_log_of_the_rows(variance, tmp_path):
+@pytest.mark.parametrize("options", [{}, {"variance": "shared"}, {"scale": False}])
+def test_a_constant_column_adds_nothing_and_a_change_costs_the_log_of_the_rows(options, tmp_path):
     x = np.c_[X, np.full(300, 2024)]
-    save(trained(x, variance=variance), tmp_path / "model")
+    save(trained(x, **options), tmp_path / "model")
     vae = load(tmp_path / "model")
     axis, step = np.linspace(-0.7, 1.7, 150, retstep=True)
     grid = np.stack(np.meshgrid(axis, axis, [2024]), axis=-1).reshape(-1, 3)
@@ -73,6 +73,8 @@ def test_a_constant_column_adds_nothing_and_a_change_costs_the_log_of_the_rows(v
     assert elbo(vae, x).mean() == pytest.approx(diagnose(vae, x).symptoms.bound, abs=0.05)
     assert 0 < exact_log_likelihood(vae, x).mean() - elbo(vae, x).mean() < 0.3
     assert (vae.sample(9)[:, 2] == 2024).all()
+    with pytest.raises(ValueError, match=r"Column 2 .* new model"):
+        fit(vae, np.c_[X, X[:, 0]])
 
 
 @pytest.mark.parametrize("score", SCORES[1:])

@@ -17,7 +17,7 @@ from vaelib import VAE, datasets, fit, widgets
 from vaelib.course import files
 from vaelib.plots import dashboard
 from vaelib.training import Run, defaults
-from vaelib.widgets import loop, training_panel
+from vaelib.widgets import ticker, training_panel
 from vaelib.widgets.session import Session
 from vaelib.widgets.settings import Settings
 
@@ -27,7 +27,7 @@ def hurry():
     """Skip the trial of starting weights and the wait between frames."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(defaults, "starts", lambda *_: 1)
-        patch.setattr(loop, "FRAME_SECONDS", 0)
+        patch.setattr(ticker, "FRAME_SECONDS", 0)
         yield
 
 

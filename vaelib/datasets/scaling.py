@@ -56,10 +56,10 @@ class Scaling:
             spread = np.full_like(sd, spread[varied].max())
             least = np.full_like(sd, least[varied].min())
         if not scale:
-            centre, spread = np.zeros_like(sd), np.ones_like(sd)
+            centre, spread = np.where(constant, centre, 0), np.where(constant, spread, 1)
         log_floor = 2 * np.log(least / spread) if floor else np.full_like(sd, NO_FLOOR)
         # Laplace's rule of succession, for an event that has not happened in all these rows.
-        return cls(centre, spread, log_floor, (constant & scale) / (len(x) + 2))
+        return cls(centre, spread, log_floor, constant / (len(x) + 2))
 
     @cached_property
     def fixed(self) -> np.ndarray:

@@ -12,6 +12,8 @@ from numbers import Integral, Real
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .densities import log_normal, log_sum_exp
+
 Curve = Callable[[np.ndarray], np.ndarray]
 
 MAX_POINTS = 100_000_000
@@ -105,14 +107,13 @@ def true_log_density(name: str, x: ArrayLike, noise: float = 0.05) -> np.ndarray
     if not np.isfinite(x).all():
         raise ValueError("x holds NaN or infinite values, which have no density.")
 
-    log_norm = math.log(noise * math.sqrt(2 * math.pi))
     if name == "semicircle":
         # The first column is u itself, so there is nothing to integrate.
         u = x[:, 0].clip(0, 1)
         residual = (x[:, 1] - _semicircle(u)[:, 1]) / noise
-        return np.where(u == x[:, 0], -0.5 * residual**2 - log_norm, -np.inf)
+        return np.where(u == x[:, 0], log_normal(residual) - math.log(noise), -np.inf)
     u, weights = _quadrature(noise)
-    return _log_mixture(x / noise, _CURVES[name](u) / noise, weights) - 2 * log_norm
+    return _log_mixture(x / noise, _CURVES[name](u) / noise, weights) - 2 * math.log(noise)
 
 
 def _draw(
@@ -148,14 +149,11 @@ def _quadrature(noise: float) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _log_mixture(x: np.ndarray, centres: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """log sum_k weights[k] exp(-|x - centres[k]|² / 2) for each row, a block of rows at a time."""
+    """log sum_k weights[k] N(x; centres[k], I) for each row, a block of rows at a time."""
     result = np.empty(len(x))
     offsets = np.log(weights) - 0.5 * (centres**2).sum(axis=1)
     step = _PAIRS_AT_ONCE // len(centres)
     for start in range(0, len(x), step):
         terms = x[start : start + step] @ centres.T + offsets
-        largest = terms.max(axis=1, keepdims=True)
-        # Terms under -700 add nothing to the sum, and exp is slow where it underflows.
-        scaled = np.exp(np.maximum(terms - largest, -700))
-        result[start : start + step] = largest[:, 0] + np.log(scaled.sum(axis=1))
-    return result - 0.5 * (x**2).sum(axis=1)
+        result[start : start + step] = log_sum_exp(terms.T)
+    return result + log_normal(x).sum(axis=1)

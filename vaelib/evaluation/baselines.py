@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..datasets import checks
+from ..datasets.densities import log_normal
 
 # A direction with less than this share of the largest variance has none, up to rounding.
 FLAT = 1e-13
@@ -46,11 +47,6 @@ def ppca(train: ArrayLike, test: ArrayLike, n_latent: int, *, scale: bool = Fals
     along = (test - mean) / unit @ directions
     log_density = (log_normal(along / np.sqrt(variances)) - 0.5 * np.log(variances)).sum(axis=1)
     return log_density - np.log(unit).sum()
-
-
-def log_normal(x: np.ndarray) -> np.ndarray:
-    """The standard normal's log-density at each of these numbers."""
-    return -0.5 * (x**2 + np.log(2 * np.pi))
 
 
 def _tables(train: ArrayLike, test: ArrayLike) -> tuple[np.ndarray, np.ndarray]:

@@ -239,7 +239,7 @@ def _variance_collapse(vae: VAE, s: Symptoms, names: list[str]) -> Finding | Non
     if not vae.continuous:
         return None
     usual = Scaling.measure(s.rows, scale=False, floor=True, shared=False)
-    too_sure = (s.noise < np.exp(usual.log_floor / 2) / 3) & _repeated(s.rows)
+    too_sure = (s.noise < usual.spread * np.exp(usual.log_floor / 2) / 3) & _repeated(s.rows)
     too_sure[:, vae.scaling.fixed] = False
     i = too_sure.mean(axis=0).argmax()
     if too_sure[:, i].mean() < 0.1:

@@ -10,7 +10,7 @@ from itertools import product
 
 import numpy as np
 
-from .sharing import log_sum_exp
+from ..datasets.densities import log_sum_exp
 
 # The logs of some integrands, given by their numbers, at some points: (integrands, points).
 Integrands = Callable[[np.ndarray, np.ndarray], np.ndarray]

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..datasets.densities import log_normal
 from ..datasets.scaling import blocks
 from ..model import VAE
-from .baselines import log_normal
 from .scores import log_likelihood
 
 MAX_COLUMNS = 1000  # The work grows as their cube.

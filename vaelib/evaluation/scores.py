@@ -3,6 +3,7 @@
 A row's codes are decided by its own values and the seed, so its score is the same in any company.
 """
 
+import copy
 import functools
 import math
 from collections.abc import Iterator
@@ -11,12 +12,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..datasets import checks
+from ..datasets.densities import log_sum_exp
 from ..datasets.scaling import blocks
 from ..engine import Step, Tensor, make_loop
 from ..model import VAE, Seed
 from ..noise import Draw, Noise
+from ..parts import GaussianPosterior
 from ..queries import Answer, Form, ask, needed, once_a_form
-from .sharing import detached, log_sum_exp
+from .sharing import detached
+
+UNEVEN = 0.04  # One code with this share of a row's weight makes its score unsteady.
+MOST_CODES, MOST_WORK = 32_000, 100_000_000  # For a second look at a row; codes times weights.
 
 
 def elbo(vae: VAE, x: Any, *, given: Any = None, samples: int = 32, seed: Seed = 0) -> np.ndarray:
@@ -29,17 +35,37 @@ def elbo(vae: VAE, x: Any, *, given: Any = None, samples: int = 32, seed: Seed =
 
 
 def log_likelihood(
-    vae: VAE, x: Any, *, given: Any = None, samples: int = 1000, seed: Seed = 0
+    vae: VAE, x: Any, *, given: Any = None, samples: int | None = None, seed: Seed = 0
 ) -> np.ndarray:
     """log p(x) by importance sampling from the encoder (Burda, Grosse and Salakhutdinov, 2015).
 
-    On average it is a lower bound, which rises to log p(x) as `samples` grows.
+    On average it is a lower bound, which rises to log p(x) as `samples` grows. By default a row
+    gets 1,000 codes. If a few of those decide its score, a small model looks again, more widely.
     """
     rows = vae.check(x, strict=True)
-    total = np.full(len(rows), -np.inf)
-    for part, log_weights in _draws(vae, rows, x, given, samples, seed, exact=False):
+    scores, share = _weighed(vae, rows, x, given, 1000 if samples is None else samples, seed)
+    uneven, more = share > UNEVEN, min(MOST_CODES, MOST_WORK // max(vae.n_weights, 1))
+    can_widen = type(vae.networks.posterior) is GaussianPosterior
+    if samples is None and uneven.any() and more >= 4000 and can_widen:
+        # The encoder is too sure about such a row. A wider guess wastes codes in every latent.
+        wider = copy.copy(vae)
+        log_var = vae.params["encoder.log_var.b"] + min(2.7 / math.sqrt(vae.n_latent), 1.4)
+        wider.params = vae.params | {"encoder.log_var.b": log_var}
+        given = checks.given(given, vae.n_given, len(rows), vae.given_columns)
+        given = given if given is None or len(given) == 1 else given[uneven]
+        scores[uneven] = _weighed(wider, rows[uneven], None, given, more, seed)[0]
+    return scores + vae.scaling.correction(rows)
+
+
+def _weighed(
+    vae: VAE, rows: np.ndarray, table: Any, given: Any, samples: int, seed: Seed
+) -> tuple[np.ndarray, np.ndarray]:
+    """The log of each row's mean importance weight, and the largest weight's share of the sum."""
+    total, top = np.full((2, len(rows)), -np.inf)
+    for part, log_weights in _draws(vae, rows, table, given, samples, seed, exact=False):
+        top[part] = np.maximum(top[part], log_weights.max(axis=0))
         total[part] = np.logaddexp(total[part], log_sum_exp(log_weights))
-    return total - np.log(samples) + vae.scaling.correction(rows)
+    return total - np.log(samples), np.exp(top - np.where(np.isfinite(total), total, 0))
 
 
 def _draws(

@@ -1,9 +1,7 @@
-"""What the scores share: work that is done once for many draws, and sums of exponentials."""
+"""What the scores share: work that is done once for many draws."""
 
 import copy
 from typing import Any
-
-import numpy as np
 
 from ..engine import Tensor, inputs_of, symbol
 
@@ -22,11 +20,3 @@ def detached(distribution: Any, rows: Tensor, found: dict[Tensor, Tensor]) -> An
             vars(result)[key] = variable = symbol(f"{key} {len(found)}", 2, rows.dtype)
             found[variable] = value
     return result
-
-
-def log_sum_exp(values: np.ndarray) -> np.ndarray:
-    """Down the columns, in place. The clip spares exp its slow path for tiny results."""
-    top = values.max(axis=0)
-    values -= np.where(np.isfinite(top), top, 0)
-    np.exp(np.maximum(values, -80, out=values), out=values)
-    return top + np.log(values.sum(axis=0, dtype=np.float64))

@@ -1,4 +1,4 @@
-"""The measurements that `diagnose` reads. None of them waits for a compiler."""
+"""The measurements that `diagnose` reads."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -7,10 +7,10 @@ import numpy as np
 from scipy.special import chdtri, entr
 
 from ..datasets import checks
+from ..datasets.densities import log_normal
 from ..engine import grad
 from ..model import VAE
 from ..queries import Answer, Form, once_a_form
-from .baselines import log_normal
 
 MAX_ROWS = 2000  # Longer tables are sampled, and shorter ones get more codes a row.
 ACTIVE = 0.01  # The usual threshold (Burda, Grosse and Salakhutdinov, 2015).
@@ -94,12 +94,12 @@ def _terms(form: Form) -> Answer:
 
 
 def _baseline(vae: VAE, rows: np.ndarray) -> float:
-    if vae.continuous and vae.scale:  # It remembers the mean and spread of its training rows.
-        x = vae.scaling.to_model(rows, "float64")[:, vae.scaling.change == 0]
-        return float(np.mean(log_normal(x).sum(axis=1) + vae.scaling.correction(rows)))
     if vae.continuous:
-        sd = np.where(np.ptp(rows, axis=0) > 0, rows.std(axis=0), 1)
-        return float((log_normal((rows - rows.mean(axis=0)) / sd) - np.log(sd)).sum(axis=1).mean())
+        x, log_sd = vae.scaling.to_model(rows, "float64")[:, vae.scaling.change == 0], 0
+        if not vae.scale:  # Otherwise it remembers the mean and spread of its training rows.
+            sd = np.where(np.ptp(x, axis=0) > 0, x.std(axis=0), 1)
+            x, log_sd = (x - x.mean(axis=0)) / sd, np.log(sd)
+        return float(np.mean((log_normal(x) - log_sd).sum(axis=1) + vae.scaling.correction(rows)))
     if rows.min() >= 0 and rows.max() <= 1:
         return float(-(entr(rows.mean(axis=0)) + entr(1 - rows.mean(axis=0))).sum())
     # Each value's share of its column, less what fitting those shares to these rows flatters.

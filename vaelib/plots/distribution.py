@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Circle
 from numpy.typing import ArrayLike
 
+from ..datasets.densities import log_normal
 from . import style
 from .canvas import as_rows, bars, dots, footnote, one_axes, spreads
 from .plane import Plane
@@ -17,7 +18,7 @@ CODES = np.linspace(-3.5, 3.5, 1401)  # Where a curve over one latent is drawn.
 
 def bell(x: ArrayLike, mu: float = 0, sd: float = 1) -> np.ndarray:
     """A Gaussian's density, which spares a figure the slow import of scipy.stats."""
-    return np.exp(-0.5 * (np.subtract(x, mu) / sd) ** 2) / (sd * np.sqrt(2 * np.pi))
+    return np.exp(log_normal(np.subtract(x, mu) / sd)) / sd
 
 
 def prior_curve(ax: Axes, title: str) -> None:

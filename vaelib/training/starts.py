@@ -50,10 +50,12 @@ def check_units(vae: VAE, rows: np.ndarray, x: np.ndarray, table: Any) -> None:
 
     They come three ways: the user's `table`, its checked `rows`, and `x` in the model's units.
     """
-    if not vae.continuous or not vae.scale:
+    if not vae.continuous:
         return
-    refuse_strays("x", rows, table, vae.columns)
-    squares = np.einsum("ij,ij->j", x, x)
+    squares = np.zeros(vae.n_features)
+    if vae.scale:
+        refuse_strays("x", rows, table, vae.columns)
+        squares += np.einsum("ij,ij->j", x, x)
     squares[vae.scaling.fixed[vae.scaling.changed(rows).any(axis=0)]] = np.inf
     j = int(squares.argmax())
     names = vae.columns or range(vae.n_features)

@@ -14,12 +14,12 @@ from ..model import VAE
 from ..plots.dashboard import Dashboard
 from ..training import History
 from .console import Console
-from .loop import Loop
 from .pad import Pad
 from .panel import Panel
 from .scenes import DOT, PREPARING, blank_scene, status_line
 from .session import PAPER, Session
 from .settings import DRAWN, LIVE, Settings
+from .ticker import Ticker
 
 _NOTHING_DRAWN = "Draw in the dashed square, with the mouse or with Space and the arrow keys"
 
@@ -45,7 +45,7 @@ class Playground(Panel):
         self._ink = np.empty((0, 2))
         self._current: Session | None = None  # None while the paper is blank.
         self._tried: set[tuple] = set()  # The kinds of training step that have been compiled.
-        self._loop = Loop(self._tick, self.pause, background)
+        self._ticker = Ticker(self._tick, self.pause, background)
         self.widget = console.around(self.image, self._pad, self._alert)
         for name, button in self.buttons.items():
             button.on_click(lambda _, name=name: getattr(self, name)())
@@ -79,36 +79,36 @@ class Playground(Panel):
 
     @property
     def running(self) -> bool:
-        return self._loop.running
+        return self._ticker.running
 
     def start(self) -> None:
         """Play the run, from the beginning if it is finished."""
         with self._acting():
             if self._session.finished:
                 self._renew()
-        self._loop.start()
+        self._ticker.start()
 
     def pause(self) -> None:
         with self._acting():
-            self._loop.stop()
+            self._ticker.stop()
 
     def step(self) -> None:
         """Pause, and train for one epoch."""
         with self._acting():
-            self._loop.stop()
+            self._ticker.stop()
             self._session.advance(1)
 
     def finish(self) -> None:
         """Train to the last epoch, and only then return."""
         with self._acting():
-            self._loop.stop()
+            self._ticker.stop()
             while not self._session.over:
                 self._session.advance()
 
     def reset(self) -> None:
         """Go back to the untrained model. The run so far stays as a ghost."""
         with self._acting():
-            self._loop.stop()
+            self._ticker.stop()
             self._renew()
 
     def draw(self, points: ArrayLike) -> None:
@@ -139,7 +139,7 @@ class Playground(Panel):
             try:
                 yield
             except BaseException:
-                self._loop.stop()
+                self._ticker.stop()
                 raise
             finally:
                 self._refresh()
@@ -148,7 +148,7 @@ class Playground(Panel):
         moved = {name: self.values[name] for name in changed if name != "epoch"}
         epoch = self.values["epoch"] if "epoch" in changed else None
         if epoch is not None:
-            self._loop.stop()
+            self._ticker.stop()
         try:
             # Before the first epoch there is no run to steer: every setting shapes its start.
             if self._current and self._current.epoch and set(moved) <= set(LIVE):
@@ -156,7 +156,7 @@ class Playground(Panel):
             elif moved:
                 self._renew()
         except BaseException:
-            self._loop.stop()
+            self._ticker.stop()
             if self._current:
                 self._put(**asdict(self._current.settings))
             raise
@@ -166,7 +166,7 @@ class Playground(Panel):
     def _renew(self) -> None:
         settings = Settings(**{name: v for name, v in self.values.items() if name != "epoch"})
         if settings.dataset == DRAWN and not len(self._ink):
-            self._loop.stop()
+            self._ticker.stop()
             self._current = None
         else:
             kind = settings.optimizer, settings.prior, settings.samples
@@ -180,7 +180,7 @@ class Playground(Panel):
             if self.running:  # Pause may have come from another thread a moment ago.
                 self._session.advance()
                 if self._session.over:
-                    self._loop.stop()
+                    self._ticker.stop()
 
     def _refresh(self, epoch: int | None = None) -> None:
         """Bring the picture and every widget up to date, showing `epoch` or else the latest."""

@@ -9,14 +9,14 @@ FRAME_SECONDS = 1 / 22
 BREATH_SECONDS = 0.005  # Even when frames run late, the kernel gets this long to read messages.
 
 
-class Loop:
-    """Calls `tick` at a steady pace from `start` until `stop`. One loop runs at a time.
+class Ticker:
+    """Calls `tick` at a steady pace from `start` until `stop`. One ticker runs at a time.
 
-    Making or starting a loop calls `pause` on the one that is running, so running a panel's cell
+    Making or starting a ticker calls `pause` on the one that is running, so running a panel's cell
     again leaves nothing behind. Without `background`, or with no event loop, `start` blocks.
     """
 
-    _running: ClassVar["Loop | None"] = None
+    _running: ClassVar["Ticker | None"] = None
 
     def __init__(self, tick: Callable[[], None], pause: Callable[[], None], background: bool):
         self._tick, self._pause = tick, pause
@@ -27,13 +27,13 @@ class Loop:
 
     @property
     def running(self) -> bool:
-        return Loop._running is self
+        return Ticker._running is self
 
     def start(self) -> None:
         if self.running:
             return
         self._take_over()
-        Loop._running = self
+        Ticker._running = self
         self._turn += 1
         if self._events is not None:
             self._events.call_soon_threadsafe(self._play, self._events, self._turn)
@@ -46,7 +46,7 @@ class Loop:
 
     def stop(self) -> None:
         if self.running:
-            Loop._running = None
+            Ticker._running = None
 
     def _play(self, events: asyncio.AbstractEventLoop, turn: int) -> None:
         # A quick Pause and Start begins a new turn while the old one's last call is still due.
@@ -65,8 +65,8 @@ class Loop:
 
     @staticmethod
     def _take_over() -> None:
-        if Loop._running is not None:
-            Loop._running._pause()
+        if Ticker._running is not None:
+            Ticker._running._pause()
 
 
 def _event_loop() -> asyncio.AbstractEventLoop | None:
