@@ -14,7 +14,7 @@ from .from_scratch import small_digit_model
 def _linear(W: np.ndarray, b: np.ndarray) -> Any:
     import torch
 
-    layer = torch.nn.Linear(*W.shape, dtype=torch.float64)
+    layer = torch.nn.Linear(len(W), len(b), dtype=torch.float64)
     layer.load_state_dict({"weight": torch.tensor(W.T), "bias": torch.tensor(b)})
     return layer
 

@@ -20,7 +20,7 @@ def first_epochs(
     The scale is fixed, so that runs can be compared by eye. A bound below it is marked at its foot.
     """
     figure = plt.figure(figsize=(11.5, 3.9), layout="constrained")
-    left, right = (half.subplots() for half in figure.subfigures(1, 2).flat)
+    left, right = (half.subplots() for half in figure.subfigures(1, 2, squeeze=False)[0])
     foot = no_code - 130
     for (label, bound), line in zip(bounds.items(), ["-", "--", "-.", ":"] * 2, strict=False):
         values = np.asarray(bound, dtype=float)
