@@ -72,7 +72,7 @@ def test_every_kind_of_version_1_model_gives_the_answers_that_it_gave(kind, tmp_
         }
         for name, values in found.items():
             slack = 1e-3 if name == "exact" else 1e-5  # Quadrature stops once it has settled.
-        np.testing.assert_allclose(values, expected[name], rtol=1e-5, atol=slack, err_msg=name)
+            np.testing.assert_allclose(values, expected[name], rtol=1e-5, atol=slack, err_msg=name)
 
 
 def test_the_version_2_file_opens_whole():

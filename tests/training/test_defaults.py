@@ -32,6 +32,13 @@ def test_units_order_and_offset_do_not_matter(order, unit, offset):
     assert score + np.log(np.abs(unit)).sum() >= 1.50
 
 
+def test_a_mixture_prior_comes_close_to_the_true_density_of_the_moons():
+    vae, held_out = VAE(2, 2, prior="mixture", seed=0), datasets.moons(2000, seed=1)
+    fit(vae, datasets.moons(1000, seed=0), seed=0)
+    truth = datasets.true_log_density("moons", held_out).mean()
+    assert log_likelihood(vae, held_out, samples=200).mean() > truth - 0.07
+
+
 CURVES = {
     "parabola": lambda u: [2 * u, (2 * u - 1) ** 2],
     "two waves": lambda u: [3 * u, 0.5 * np.sin(4 * np.pi * u)],
