@@ -5,7 +5,16 @@ from .learning_curves import history as history
 from .lessons.architecture import bell_curve as bell_curve
 from .lessons.architecture import expression as expression
 from .lessons.architecture import noise_to_code as noise_to_code
+from .lessons.bounds_and_priors import bent_grid as bent_grid
+from .lessons.bounds_and_priors import bounds_by_k as bounds_by_k
+from .lessons.bounds_and_priors import holes as holes
+from .lessons.bounds_and_priors import posterior_draws as posterior_draws
+from .lessons.bounds_and_priors import strays as strays
 from .lessons.dataset import recipe as recipe
+from .lessons.diffusion import denoising_arrows as denoising_arrows
+from .lessons.diffusion import denoising_stage as denoising_stage
+from .lessons.diffusion import gap_by_steps as gap_by_steps
+from .lessons.diffusion import noise_levels as noise_levels
 from .lessons.digits import code_and_image as code_and_image
 from .lessons.digits import coin_and_curve as coin_and_curve
 from .lessons.discrete_codes import beads as beads
@@ -16,6 +25,10 @@ from .lessons.generation import code_sources as code_sources
 from .lessons.generation import decoded as decoded
 from .lessons.generation import routes as routes
 from .lessons.labels import accuracies as accuracies
+from .lessons.mixtures import code_chances as code_chances
+from .lessons.mixtures import components as components
+from .lessons.mixtures import em_round as em_round
+from .lessons.mixtures import gap_maps as gap_maps
 from .lessons.original_experiment import crowding as crowding
 from .lessons.original_experiment import original_view as original_view
 from .lessons.original_experiment import reported_score as reported_score
