@@ -16,7 +16,8 @@ def beads(x: ArrayLike, centres: np.ndarray, sd: np.ndarray, chosen: np.ndarray)
     """Numbered Gaussians over the points `x`, which are coloured by the one `chosen` for each."""
     ax = one_axes(None, (7, 4.4))
     colours = np.take(style.CYCLE, chosen, mode="wrap")
-    ax.scatter(*np.transpose(x), 14, color=colours, alpha=0.6, linewidths=0)
+    x1, x2 = np.transpose(x)
+    ax.scatter(x1, x2, 14, color=colours, alpha=0.6, linewidths=0)
     ax.set(xlabel="$x_1$", ylabel="$x_2$", aspect="equal")
     for across, up in centres:
         ax.add_patch(Ellipse((across, up), 4 * sd[0], 4 * sd[1], fill=False, color=style.INK))
@@ -36,7 +37,8 @@ def soft_codes(
     left, right = row = row_of_axes(None, 2, (12, 3.8))
     backdrop(left, x, None, "Where the soft codes decode to")
     _number(left, centres)
-    left.scatter(*(soft @ centres).T, 14, color=style.CODE, alpha=0.6, linewidths=0)
+    x1, x2 = (soft @ centres).T
+    left.scatter(x1, x2, 14, color=style.CODE, alpha=0.6, linewidths=0)
     for line, (values, colour) in enumerate(zip(estimates.values(), style.CYCLE, strict=False)):
         right.errorbar(values.mean(), line, xerr=values.std(), fmt="o", color=colour, markersize=9)
     right.axvline(exact, color=style.TRUTH, linestyle="--", linewidth=1.5)

@@ -20,7 +20,9 @@ def accuracies(runs: Mapping[str, ArrayLike]) -> Axes:
     ax.set_yticks(range(len(runs)), map(style.literal, runs))
     ax.set(ylim=(len(runs) - 0.5, -0.5), xlabel="held-out digits named rightly")
     means = ax.secondary_yaxis("right")
-    means.set_ticks(range(len(runs)), [f"{np.mean(shares):.1%}" for shares in runs.values()])
+    means.set_ticks(
+        range(len(runs)), [f"{np.ravel(shares).mean():.1%}" for shares in runs.values()]
+    )
     means.set_ylabel("mean")
     ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     ax.grid(axis="y", color=style.FAINT, linewidth=0.6)
