@@ -66,6 +66,11 @@ def diagnose(vae: VAE, x: Any, *, given: Any = None) -> Report:
     Print the report, or ask `report.healthy` or `"posterior collapse" in report`. When one cause
     would explain the other findings, it is reported alone. The model is not changed.
     """
+    if vae.likelihood == "table":
+        raise ValueError(
+            "diagnose does not examine a model from VAE.for_table. Compare its log_likelihood on "
+            "training and held-out rows, and its samples with the table."
+        )
     rows = vae.check(x)
     if len(rows) < MIN_ROWS:
         raise ValueError(f"A diagnosis needs at least {MIN_ROWS} rows, but x has {len(rows)}.")

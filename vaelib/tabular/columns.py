@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
-from .warps import fit_warp, warped
+from ..datasets.strays import strays
+from .warps import OFTEN, fit_warp, warped
 
 FEW_VALUES = 20
 MAX_CLASSES = 100  # A column's rarer categories share the last of these.
@@ -27,13 +28,18 @@ class Number:
     closed: bool  # It takes the repeated values only.
     low: float
     high: float
+    n_strays: int  # Cells so far off that they are not counted as part of the range.
 
     @classmethod
     def measure(cls, x: np.ndarray) -> "Number":
-        values = np.unique(x)
-        closed = len(values) <= FEW_VALUES and len(x) >= 5 * len(values)
+        far, counts = np.unique(x[strays(x)], return_counts=True)
+        kept = x[~np.isin(x, far[counts < OFTEN])]
+        values = np.unique(kept)
+        closed = len(values) <= FEW_VALUES and len(kept) >= 5 * len(values)
         step, decimals = _step(values, closed)
-        return cls(step, decimals, *fit_warp(x, step, closed), closed, values[0], values[-1])  # type: ignore[call-arg, arg-type]
+        knots, scores, repeated = fit_warp(kept, step, closed, far)
+        low, high, n_strays = values[0], values[-1], len(x) - len(kept)
+        return cls(step, decimals, knots, scores, repeated, closed, low, high, n_strays)
 
     def encode(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each interval's centre and width, and what turns its log-probability into a density."""
@@ -60,24 +66,29 @@ class Number:
             rounded = np.where(self.closed | (abs(x - nearest) <= self.step / 2), nearest, rounded)
         return np.clip(rounded, self.low, self.high) + 0.0
 
+    def allows(self, value: Any) -> bool:
+        return self.low <= value <= self.high and (self.decimals > 0 or value == round(value))
+
     def __str__(self) -> str:
-        whole = self.decimals <= 0
-        said = f"{'whole numbers' if whole else 'amounts'} from {self.low:g} to {self.high:g}"
+        kind, form = ("whole numbers", ".16g") if self.decimals <= 0 else ("amounts", "g")
+        said, count = f"{kind} from {self.low:{form}} to {self.high:{form}}", len(self.repeated)
         if self.closed:
-            return f"{said}, with {len(self.repeated)} different values"
-        if self.step > 1e-5 * (self.high - self.low) and self.step != 1:
+            said += f", with {count} different values"
+        elif self.step > 1e-5 * (self.high - self.low) and self.step != 1:
             said += f", in steps of {self.step:g}"
-        if count := len(self.repeated):
-            often = ", ".join(f"{v:g}" for v in self.repeated) if count <= 3 else f"{count} values"
-            said += f"; much repeated: {often}"
-        return said
+        if count and not self.closed:
+            often = ", ".join(f"{v:{form}}" for v in self.repeated)
+            said += f"; much repeated: {often if count <= 3 else f'{count} values'}"
+        return said + f"; cells far outside that range: {self.n_strays}" * bool(self.n_strays)
 
 
 def _step(values: np.ndarray, closed: bool) -> tuple[float, int]:
     """How finely the values were recorded, down to about a millionth of their spread."""
     low, high = np.quantile(values, [0.1, 0.9])
     coarsest = -int(np.floor(np.log10(np.ptp(values))))
-    finest = min(6 - int(np.floor(np.log10(high - low))), 13 - int(np.log10(abs(values).max())))
+    size = abs(values).max()
+    digits = 0 if 1e13 < size < 2**52 else 13 - int(np.log10(size))  # That float64 can halve.
+    finest = min(6 - int(np.floor(np.log10(high - low))), digits)
     single = (values == values.clip(-1e38, 1e38).astype(np.float32)).all()
     for decimals in range(max(min(coarsest, 0), min(finest, 0)), finest + 1):
         units = values * 10.0**decimals

@@ -4,7 +4,7 @@ The encoder only proposes codes. Importance weights correct it, so answers are t
 """
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from scipy.special import expit, softmax
@@ -19,20 +19,21 @@ if TYPE_CHECKING:
 
 BATCH = 400
 FROM_PRIOR = 8  # One code in so many comes from the prior, which covers what the encoder missed.
-WIDEN = 1.05
+WIDEN = 1.05  # A proposal that is a little too wide does less harm than one too narrow.
 
 
 @once_a_form
 def _step(form: Form, name: str) -> Step:
+    parts: Any = form.parts
     (w, _, _), x, z = form.symbols(), form.rows("x"), form.rows("z")
     if name == "encoder":
-        q = form.parts.q(w, x)
-        outputs = [q.mu, q.log_sd, q.triangle()]  # type: ignore[attr-defined]
+        q = parts.q(w, x)
+        outputs = [q.mu, q.log_sd, q.triangle()]
     elif name == "decoder":
-        p = form.parts.p_x(w, z)
-        outputs = [v for v in (p.mu, p.scale, p.logits) if v is not None]  # type: ignore[attr-defined]
+        p = parts.p_x(w, z)
+        outputs = [v for v in (p.mu, p.scale, p.logits) if v is not None]
     else:
-        outputs = [form.parts.log_density(w, x, z), form.parts.p_z(w).log_prob(z)]
+        outputs = [parts.log_density(w, x, z), parts.p_z(w).log_prob(z)]
     return Step(form.dtype, needed(outputs, *w.values()), needed(outputs, x, z), {}, outputs)
 
 
@@ -80,15 +81,17 @@ def weighted_codes(
         yield part, z, fit + log_p - np.logaddexp(log_q + shares[0], log_p + shares[1])
 
 
-def resampled(z: np.ndarray, log_w: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-    """(rows, count, latents): codes picked by their weights at even intervals, then shuffled."""
+def even_marks(count: int, rng: np.random.Generator, rows: int = 1) -> np.ndarray:
+    """For each row, evenly spaced numbers between 0 and 1 in a random order."""
+    return rng.permuted((np.arange(count) + rng.random((rows, 1))) / count, axis=1)
+
+
+def resampled(z: np.ndarray, log_w: np.ndarray, marks: np.ndarray) -> np.ndarray:
+    """(rows, marks, latents): the codes at these shares of each row's total weight."""
     rows = np.arange(len(z))[:, None]
     totals = np.cumsum(softmax(log_w.astype(float), axis=1), axis=1) + rows
-    marks = rng.permuted((np.arange(count) + rng.random((len(z), 1))) / count, axis=1) + rows
-    picks = np.searchsorted(totals.ravel(), marks).clip(
-        rows * z.shape[1], (rows + 1) * z.shape[1] - 1
-    )
-    return z.reshape(-1, z.shape[2])[picks]
+    picks = np.searchsorted(totals.ravel(), marks + rows) - rows * z.shape[1]
+    return z[rows, picks.clip(0, z.shape[1] - 1)]
 
 
 class Decoded(NamedTuple):

@@ -1,7 +1,7 @@
 """The VAE of a table: DataFrames in, DataFrames out."""
 
 import math
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterator
 from typing import Any
 
 import numpy as np
@@ -12,13 +12,16 @@ from ..datasets.scaling import blocks
 from ..model import VAE, Seed
 from ..parts import MixturePrior
 from ..queries import Form
-from .inference import Decoded, decoded, resampled, weighted_codes
+from .inference import Decoded, decoded, even_marks, resampled, weighted_codes
 from .parts import LeaningPosterior, Shortcut, TableLikelihood, TableParts
-from .schema import Schema, frame, typed
+from .schema import Schema, frame
 
 CODES = 128  # Of a row's weighted codes, this many stand for them all in an average.
-MAX_DRAWS = 1000
-HIDDEN, MOST_LATENTS, LEANING, COMPONENTS = (64, 64, 64), 24, 6, 40
+MAX_DRAWS, MAX_SAMPLES = 1000, 100_000
+# A saved model is built again from its schema, so a change to the last three needs a new format.
+HIDDEN, MOST_LATENTS = (64, 64, 64), 24
+LEANING, MOST_COMPONENTS = 6, 48
+ROWS_A_COMPONENT = 16  # With fewer, the prior's Gaussians settle on single rows.
 
 
 class TableVAE(VAE):
@@ -38,7 +41,7 @@ class TableVAE(VAE):
             encoder.hidden,
             encoder=encoder,
             posterior=LeaningPosterior(n_latent, min(n_latent, LEANING)),
-            prior=MixturePrior(COMPONENTS),
+            prior=MixturePrior(min(1 + schema.n_rows // ROWS_A_COMPONENT, MOST_COMPONENTS)),
             decoder=Shortcut(encoder.hidden[::-1], "silu"),
             likelihood=TableLikelihood(len(schema.numbers), schema.classes),
             seed=seed,
@@ -85,11 +88,11 @@ class TableVAE(VAE):
         """New rows. With `given={"column": value}`, rows that have those values."""
         n, rng = checks.whole("n", n), checks.generator(seed)
         self._require_fit()
-        known = self._known(given)
+        known = self.schema.known(given)
         if known:
             x, samples = self.schema.encode(frame(known)), min(max(50 * n, 20_000), 500_000)
             [(_, z, log_w)] = weighted_codes(self, x, samples, rng)
-            z = resampled(z, log_w, n, rng)[0]
+            z = resampled(z, log_w, even_marks(n, rng))[0]
         else:
             z = self.sample_prior(n, seed=rng)
         pieces = [self._drawn(decoded(self, z[part]), rng) for part in self._blocks(n, 1)]
@@ -110,7 +113,7 @@ class TableVAE(VAE):
         gaps = np.column_stack([table[name].isna() for name in self.schema.names])
         x, rows = self.schema.encode(table), gaps.any(axis=1)
         found: list[list[np.ndarray]] = [[] for _ in self.schema.names]
-        for part, p in self._explained(x[rows], samples, draws or CODES, rng):
+        for part, p in self._explained(x[rows], samples, draws or CODES, rng, bool(draws)):
             for j, wanted in enumerate(gaps[rows][part].T):
                 if draws:
                     found[j].append(self._draws(p, j, wanted, rng))
@@ -120,7 +123,7 @@ class TableVAE(VAE):
         for j in np.flatnonzero(gaps.any(axis=0)):
             name = self.schema.names[j]
             for copy, values in zip(copies, np.concatenate(found[j]).T, strict=True):
-                copy[name] = self._filled(table[name], gaps[:, j], values)
+                copy[name] = self.schema.filled(table[name], gaps[:, j], values)
         return copies if draws else copies[0]
 
     def surprise(self, table: Any, *, samples: int = 256, seed: Seed = 0) -> pd.DataFrame:
@@ -183,13 +186,19 @@ class TableVAE(VAE):
         return blocks(n_rows, codes * self.networks.likelihood.n_inputs(0), 2**22)
 
     def _explained(
-        self, x: np.ndarray, samples: int, codes: int, rng: Any
+        self, x: np.ndarray, samples: int, codes: int, rng: Any, afresh: bool = False
     ) -> Iterator[tuple[slice, Decoded]]:
-        """Blocks of rows, with p(x|z) at this many draws from each row's posterior."""
+        """Blocks of rows, with p(x|z) at this many draws from each row's posterior.
+
+        All rows draw alike, so that an average is the same in any company, unless `afresh`.
+        """
         self._require_fit()
         samples = max(checks.whole("samples", samples), codes)
+        if samples > MAX_SAMPLES:
+            raise ValueError(f"samples can be at most {MAX_SAMPLES:,}, not {samples:,}.")
+        marks = even_marks(codes, rng)
         for part, z, log_w in weighted_codes(self, x, samples, rng):
-            z = resampled(z, log_w, codes, rng)
+            z = resampled(z, log_w, even_marks(codes, rng, len(z)) if afresh else marks)
             for some in self._blocks(len(z), codes):
                 yield slice(part.start + some.start, part.start + some.stop), decoded(self, z[some])
 
@@ -216,33 +225,3 @@ class TableVAE(VAE):
         if column.numeric and len(column.labels) == 2 and self.schema.dtypes[name].kind in "iuf":
             return chances @ column.values.astype(float)
         return column.likeliest(chances)
-
-    def _filled(self, cells: pd.Series, gaps: np.ndarray, values: np.ndarray) -> Any:
-        dtype = self.schema.dtypes[cells.name]
-        if cells.dtype.kind in "iu":
-            values = np.round(values.astype(float))
-        if gaps.all() and not (cells.dtype.kind == "f" and dtype.kind in "iuf"):
-            return typed(
-                values, dtype if values.dtype == object or dtype.kind not in "iu" else values.dtype
-            ).array
-        result = cells.array.copy()
-        if isinstance(cells.dtype, pd.CategoricalDtype):
-            result = result.add_categories(
-                [v for v in pd.unique(values) if v not in result.categories]
-            )
-        result[gaps] = typed(values, result.dtype).array
-        return result
-
-    def _known(self, given: Any) -> dict[Hashable, Any]:
-        """`given`, checked."""
-        if given is None:
-            return {}
-        if not isinstance(given, Mapping | pd.Series) or any(np.ndim(v) for _, v in given.items()):
-            raise ValueError("given takes one value for each of some columns: {'name': value}.")
-        known = {name: value for name, value in given.items() if not pd.isna(value)}
-        for name, value in known.items():
-            if name not in self.schema.names:
-                raise ValueError(f"given names {name!r}, but the model has {self.schema.names}.")
-            if (column := self.schema.categories.get(name)) and value not in column.labels:
-                raise ValueError(f"Column {name!r} never held {value!r}. It is {column}.")
-        return known

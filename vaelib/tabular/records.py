@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..datasets import checks
 from .columns import Category, Number
 from .schema import Schema
 
@@ -26,8 +27,7 @@ _KINDS: dict[str, tuple[type, Callable, Callable]] = {
 }
 
 
-def record(schema: Schema) -> list[dict]:
-    """One entry for each column, in the table's order."""
+def record(schema: Schema) -> dict[str, Any]:
     entries = []
     for name, dtype in schema.dtypes.items():
         entry = {"name": _plain(name), "dtype": str(dtype)}
@@ -41,12 +41,12 @@ def record(schema: Schema) -> list[dict]:
         else:
             entry["set_aside"] = schema.set_aside[name]
         entries.append(entry)
-    return entries
+    return {"rows": schema.n_rows, "columns": entries}
 
 
-def restored(entries: list[dict]) -> Schema:
-    schema = Schema({}, {}, {}, {})
-    for entry in entries:
+def restored(saved: dict[str, Any]) -> Schema:
+    schema = Schema(checks.whole("its rows", saved["rows"]), {}, {}, {}, {})
+    for entry in saved["columns"]:
         name = _value(entry["name"])
         schema.dtypes[name] = _dtype(entry)
         if "number" in entry:

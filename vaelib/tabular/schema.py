@@ -12,15 +12,18 @@ import numpy as np
 import pandas as pd
 
 from ..datasets import checks, screen_columns
+from ..datasets.tables.report import listed
 from .columns import Category, Number
 
 KINDS = ("number", "category", "ignore")
 MAX_COLUMNS, MAX_TOTAL_CLASSES = 500, 5000
 LARGEST = 1e150
+NUMBERS_AS_OBJECTS = ("integer", "floating", "mixed-integer-float", "decimal")
 
 
 @dataclass(eq=False)
 class Schema:
+    n_rows: int
     dtypes: dict[Hashable, Any]  # Of all the table's columns, in its order.
     numbers: dict[Hashable, Number]
     categories: dict[Hashable, Category]
@@ -28,13 +31,16 @@ class Schema:
 
     @classmethod
     def measure(cls, table: Any, kinds: Mapping[Hashable, str]) -> "Schema":
-        table = frame(table)
+        table = frame(table.to_frame() if isinstance(table, pd.Series) else table)
         if strangers := [name for name in kinds if name not in table.columns]:
             raise ValueError(f"kinds names {strangers}, but the columns are {[*table.columns]}.")
         if (count := table.shape[1] - [*kinds.values()].count("ignore")) > MAX_COLUMNS:
             raise ValueError(f"The table has {count:,} columns; the limit is {MAX_COLUMNS}.")
-        schema = cls(dict(table.dtypes.items()), {}, {}, {})
+        schema = cls(len(table), dict(table.dtypes.items()), {}, {}, {})
         table = table.infer_objects()
+        for name, cells in table.select_dtypes(exclude=["number", "category"]).items():
+            if pd.api.types.infer_dtype(cells) in NUMBERS_AS_OBJECTS:
+                table[name] = pd.to_numeric(cells)
         findings = screen_columns(table)
         for name, cells in table.items():
             kind = checks.choice(f"kinds[{name!r}]", kinds[name], KINDS) if name in kinds else None
@@ -57,7 +63,7 @@ class Schema:
 
     def _add(self, name: Hashable, cells: pd.Series, kind: str | None) -> None:
         if kind == "number" or (not kind and cells.dtype.kind in "iuf"):
-            x = _numbers(cells)
+            x = as_numbers(cells)
             if len(np.unique(x := x[~np.isnan(x)])) > (1 if kind else 2):
                 self.numbers[name] = Number.measure(x)
                 return
@@ -79,6 +85,8 @@ class Schema:
 
     def match(self, table: Any) -> pd.DataFrame:
         """`table` as a DataFrame that has every modelled column. Other columns do no harm."""
+        if isinstance(table, pd.Series) and [table.name] == [*self.dtypes]:
+            table = table.to_frame()
         if not isinstance(table, pd.DataFrame | pd.Series | Mapping):
             table = frame(table)
             if table.shape[1] != len(self.dtypes):
@@ -90,8 +98,8 @@ class Schema:
         table = frame(table)
         if absent := [name for name in self.names if name not in table.columns]:
             raise ValueError(
-                f"The table lacks the model's columns {absent}. If their values are unknown, "
-                "add them as empty columns."
+                f"The table lacks the model's columns {listed(absent)}. "
+                "If their values are unknown, add them as empty columns."
             )
         return table
 
@@ -104,7 +112,7 @@ class Schema:
             if name not in table.columns:
                 continue
             if j < n:
-                x[:, j], x[:, n + j], more = self.numbers[name].encode(_numbers(table[name]))
+                x[:, j], x[:, n + j], more = self.numbers[name].encode(as_numbers(table[name]))
             else:
                 column = self.categories[name]
                 x[:, n + j], more = column.encode(column.find(table[name]))
@@ -119,6 +127,41 @@ class Schema:
             for name, dtype in self.dtypes.items()
         ]
         return pd.concat(columns, axis=1).set_axis(pd.Index([*self.dtypes]), axis=1)
+
+    def filled(self, cells: pd.Series, gaps: np.ndarray, values: np.ndarray) -> Any:
+        """A column's array with `values` in its gaps. An empty column takes the model's type."""
+        dtype = self.dtypes[cells.name] if gaps.all() else cells.dtype
+        if gaps.all() and isinstance(dtype, np.dtype) and dtype.kind in "iu":
+            dtype = np.dtype(float)  # As pandas holds whole numbers that had gaps.
+        if isinstance(dtype, pd.CategoricalDtype):
+            new = [value for value in pd.unique(values) if value not in dtype.categories]
+            dtype = pd.Categorical([], dtype=dtype).add_categories(new).dtype
+        values = typed(np.round(values.astype(float)) if dtype.kind in "iu" else values, dtype)
+        if gaps.all():
+            return values.array
+        result = cells.astype(dtype).array.copy()
+        result[gaps] = values.array
+        return result
+
+    def known(self, given: Any) -> dict[Hashable, Any]:
+        """The values that `sample` is given, checked."""
+        if given is None:
+            return {}
+        if not isinstance(given, Mapping | pd.Series) or any(np.ndim(v) for _, v in given.items()):
+            raise ValueError("given takes one value for each of some columns: {'name': value}.")
+        known = {name: value for name, value in given.items() if not pd.isna(value)}
+        for name, value in known.items():
+            if number := self.numbers.get(name):
+                allowed = number.allows(as_numbers(pd.Series([value], ["given"], name=name))[0])
+            elif category := self.categories.get(name):
+                allowed = value in category.labels
+            else:
+                raise ValueError(f"given names {name!r}, but the model has {listed(self.names)}.")
+            if not allowed:
+                raise ValueError(
+                    f"Column {name!r} cannot be {value!r}. It holds: {number or category}."
+                )
+        return known
 
     def __str__(self) -> str:
         said: dict = {name: f"set aside: {why}" for name, why in self.set_aside.items()}
@@ -163,7 +206,7 @@ def _blank(dtype: Any, n: int) -> pd.Series:
     return pd.Series(index=range(n), dtype=dtype)
 
 
-def _numbers(cells: pd.Series) -> np.ndarray:
+def as_numbers(cells: pd.Series) -> np.ndarray:
     """Floats, with NaN for the gaps. Times count seconds."""
     if cells.dtype.kind == "M":
         cells = cells - pd.Timestamp(0, tz=cells.dt.tz and "UTC")

@@ -4,14 +4,16 @@ A much-repeated value gets a steep stretch of its own. The rest is only as wiggl
 justify, since the decoder has to undo every wiggle to learn how columns go together.
 """
 
-from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import ndtr, ndtri, pdtrc
 
 KNOTS, MAX_REPEATED, SAMPLE = 128, 200, 4000
 BANDWIDTHS = (1.0, 0.7, 0.5, 0.35, 0.25, 0.17, 0.12, 0.08)  # The first is one plain Gaussian.
-TAIL = 5.0  # This far past the data, a map turns from straight to logarithmic.
+OFTEN = 3  # A value that fewer rows share never gets a stretch of its own.
+FALSE_SHARE = 0.15  # Of the values that are taken as much repeated, about this share may be chance.
+TAIL = 8.0  # This far past the data, a map flattens out.
 
 
 def warped(x: np.ndarray, knots: np.ndarray, scores: np.ndarray) -> np.ndarray:
@@ -21,27 +23,31 @@ def warped(x: np.ndarray, knots: np.ndarray, scores: np.ndarray) -> np.ndarray:
         beyond = np.flatnonzero(sign * x > sign * knots[end])
         slope = (scores[end] - scores[inner]) / (knots[end] - knots[inner])
         log_distance = np.log(abs(x[beyond] - knots[end])) + np.log(slope / TAIL)
-        t[beyond] += sign * TAIL * np.logaddexp(0, log_distance)
+        t[beyond] += sign * TAIL * np.log1p(np.logaddexp(0, log_distance))
     return t
 
 
-def fit_warp(x: np.ndarray, step: float, closed: bool) -> tuple[np.ndarray, ...]:
+def fit_warp(x: np.ndarray, step: float, closed: bool, far: np.ndarray) -> tuple[np.ndarray, ...]:
     """The knots, their scores and the repeated values, for numbers recorded in steps of `step`.
 
-    A `closed` column has next to no values but those in `x`.
+    A `closed` column has next to no values but those in `x`. Values in `far` stand alone.
     """
     values, counts = np.unique(x, return_counts=True)
     low, high = values - step / 2, values + step / 2
-    repeated = np.full(len(values), closed)
+    near = ~np.isin(values, far)
+    repeated = closed | ~near
     for last in (False, False, True):
-        rest = np.where(repeated, 1, counts)
-        knots, smooth = _smooth(values, rest, step, BANDWIDTHS if last else (0.35,))
+        rest = np.where(repeated, 1, counts)[near]
+        knots, smooth = _smooth(values[near], rest, step, BANDWIDTHS if last else (0.35,))
         if not last:
             shares = np.interp(high, knots, smooth) - np.interp(low, knots, smooth)
-            often = np.flatnonzero(counts >= 3)
+            often = np.flatnonzero(counts >= OFTEN)
             chance = pdtrc(counts[often] - 1, rest.sum() * shares[often])
-            repeated[often[chance < 0.1 / len(values)]] = True
+            # The more values stand out, the less each must (Benjamini and Hochberg's rule).
+            bars = FALSE_SHARE * np.arange(1, len(often) + 1) / len(values)
+            repeated[often[chance <= bars[np.sort(chance) <= bars].max(initial=0)]] = True
             repeated[np.argsort(-counts * repeated, kind="stable")[MAX_REPEATED:]] = False
+            repeated |= ~near
 
     # Knots that are a rounding error apart would give a stretch no slope.
     edges = np.unique(np.r_[low[repeated], high[repeated], knots[[0, -1]]])
@@ -50,11 +56,10 @@ def fit_warp(x: np.ndarray, step: float, closed: bool) -> tuple[np.ndarray, ...]
     points = np.sort(np.r_[edges, knots[apart]])
     below = np.interp(points, knots, smooth)
     # Nothing is likely to lie past an end at which values pile up.
-    start = below[0] if repeated[0] else 0
-    stop = below[-1] if repeated[-1] else 1
+    start, stop = np.where(repeated[[0, -1]], below[[0, -1]], [0, 1])
     below = (below - start) / (stop - start) * (0.05 if closed else rest.sum())
     if repeated.any():
-        piles = (counts - (not closed))[repeated]
+        piles = (counts - (near & (not closed)))[repeated]
         below += np.clip((points[:, None] - low[repeated]) / step, 0, 1) @ piles
     scores = ndtri((below + 0.02) / (len(x) + 0.04 + 0.05 * closed))
     return points, scores + 1e-9 * np.arange(len(points)), values[repeated]
@@ -71,13 +76,9 @@ def _smooth(
     which = np.searchsorted(after, ranks)
     x = values[which] + step * (0.5 - (after[which] - ranks) / counts[which])
 
-    def misfit(option: tuple) -> float:
-        bend, _, log_slope, price = option
-        return size * np.log(bend(x).std()) - log_slope(x).sum() + price
-
-    bend, unbend, *_ = min(_bends(x, ends), key=misfit)
-    u, grid = bend(x), np.linspace(*bend(ends), KNOTS)
-    knots = np.r_[ends[0], unbend(grid[1:-1]), ends[1]]
+    bend = _best_bend(x, ends)
+    u, grid = bend(x), np.linspace(bend(ends[0]), bend(ends[1]), KNOTS)
+    knots = np.r_[ends[0], bend.inverse(grid[1:-1]), ends[1]]
     grid, u = (grid - u.mean()) / u.std(), (u - u.mean()) / u.std()
     weights, edges = np.histogram(u, 2 * KNOTS)
     centres, weights = ((edges[1:] + edges[:-1]) / 2)[weights > 0], weights[weights > 0]
@@ -99,18 +100,28 @@ def _smooth(
     return knots, (1 - 1e-6) * below + 1e-6 * np.linspace(0, 1, KNOTS)
 
 
-def _bends(x: np.ndarray, ends: np.ndarray) -> Iterator[tuple[Callable, Callable, Callable, float]]:
-    """Maps for skew and for heavy tails: each with its inverse, its log-slope and a price."""
+class _Bend(NamedTuple):
+    """Straight within `width` of its centre, and like a logarithm beyond."""
+
+    centre: float
+    width: float
+
+    def __call__(self, x: Any) -> Any:
+        return np.arcsinh((x - self.centre) / self.width)
+
+    def inverse(self, u: np.ndarray) -> np.ndarray:
+        return self.centre + self.width * np.sinh(u)
+
+
+def _best_bend(x: np.ndarray, ends: np.ndarray) -> _Bend:
+    """One for skew or for heavy tails, if that makes `x` clearly more Gaussian; else a line."""
     low, middle, high = np.quantile(x, [0.1, 0.5, 0.9])
-    spread = high - low
-    yield (lambda v: (v - middle) / spread), (lambda u: middle + spread * u), (
-        lambda v: np.full_like(v, -np.log(spread))
-    ), 0  # fmt: skip
-    for width in spread * 2.0 ** np.arange(-7, 3):
-        for centre in ends[0] - width, middle, ends[1] + width:
-            yield (
-                lambda v, c=centre, w=width: np.arcsinh((v - c) / w),
-                lambda u, c=centre, w=width: c + w * np.sinh(u),
-                lambda v, c=centre, w=width: -np.log(np.hypot(v - c, w)),
-                2 + np.log(len(x)),
-            )
+    line = _Bend(middle, 1e4 * (ends[1] - ends[0]))
+    widths = (high - low) * 2.0 ** np.arange(-7, 3)
+    bends = [_Bend(centre, w) for w in widths for centre in (ends[0] - w, middle, ends[1] + w)]
+
+    def misfit(bend: _Bend) -> float:
+        stretch = np.log(np.hypot(x - bend.centre, bend.width)).sum()
+        return len(x) * np.log(bend(x).std()) + stretch + (bend is not line) * (2 + np.log(len(x)))
+
+    return min([line, *bends], key=misfit)
