@@ -95,7 +95,7 @@ def _terms(form: Form) -> Answer:
 
 def _baseline(vae: VAE, rows: np.ndarray) -> float:
     if vae.continuous:
-        x, log_sd = vae.scaling.to_model(rows, "float64")[:, vae.scaling.change == 0], 0
+        x, log_sd = vae.scaling.to_model(rows, "float64")[:, vae.scaling.change == 0], np.zeros(1)
         if not vae.scale:  # Otherwise it remembers the mean and spread of its training rows.
             sd = np.where(np.ptp(x, axis=0) > 0, x.std(axis=0), 1)
             x, log_sd = (x - x.mean(axis=0)) / sd, np.log(sd)
