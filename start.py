@@ -27,6 +27,7 @@ COMMANDS = {
     "test": ["pytest"],
     "check": ["vaelib", "check"],
     "export": ["vaelib", "export"],
+    "homework": ["homework"],
     "setup": [],
 }
 

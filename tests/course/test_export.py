@@ -56,10 +56,13 @@ def test_every_figure_has_its_alternative_text(site, pages, lesson):
     assert [image["alt"] for image in pages[site / f"{lesson.stem}.html"]("img")] == wanted
 
 
-def test_the_index_leads_to_every_lesson_and_the_core_slides(site, pages):
+def test_the_index_leads_to_every_lesson_and_to_slides_of_the_core_and_part_three(site, pages):
     links = {link["href"] for link in pages[site / "index.html"]("a")}
     assert {f"{lesson.stem}.html" for lesson in files.lessons()} <= links
-    assert {f"slides/{lesson.stem}.html" for lesson in files.lessons()[1:7]} <= links
+    for lesson in files.lessons():
+        if int(lesson.name[:2]) in [*range(1, 7), *range(12, 20)]:
+            assert f"slides/{lesson.stem}.html" in links
+            assert len(pages[site / "slides" / f"{lesson.stem}.html"]("section")) >= 5, lesson.name
 
 
 def test_links_lead_somewhere_and_nothing_is_loaded_from_the_network(pages):
