@@ -27,9 +27,13 @@ class Page(HTMLExporter):
     @jinja2.pass_context
     def markdown2html(self, context: Any, source: str) -> str:
         pictures = context.get("cell", {}).get("attachments", {})
-        return MarkdownWithMath(renderer=_Renderer(escape=True, attachments=pictures)).render(
-            source
+        renderer = _Renderer(
+            escape=True,
+            allow_harmful_protocols=False,
+            attachments=pictures,
+            exclude_anchor_links=True,
         )
+        return MarkdownWithMath(renderer=renderer).render(source)
 
 
 class _Renderer(IPythonRenderer):

@@ -71,15 +71,12 @@ def _autograde(term: Term, name: str, student: str) -> list[str]:
     """Returns a note for each cell that was stopped."""
     steps = {"autograde_preprocessors": [LimitedExecute, LimitOutput, SaveAutoGrades]}
     term.run(Autograde, name, student, Autograde=steps, LimitedExecute=term.settings())
-    return [
-        f"The cell {cell.metadata.get('nbgrader', {}).get('grade_id', f'at place {place}')} "
-        f"{output.evalue}."
-        for place, cell in enumerate(
-            nbformat.read(term.notebook("autograded", name, student), 4).cells, 1
-        )
-        for output in cell.get("outputs", [])
-        if output.get("ename") == STOPPED
-    ]
+    notes, marked = [], nbformat.read(term.notebook("autograded", name, student), 4)
+    for place, cell in enumerate(marked.cells, 1):
+        label = cell.metadata.get("nbgrader", {}).get("grade_id", f"at place {place}")
+        stops = [out.evalue for out in cell.get("outputs", []) if out.get("ename") == STOPPED]
+        notes += [f"The cell {label} {cause}." for cause in stops]
+    return notes
 
 
 def _tests(term: Term, name: str) -> str:

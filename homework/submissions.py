@@ -21,7 +21,7 @@ def find(folder: Path) -> dict[str, list[Path]]:
         if _is_clutter(entry.name):
             continue
         name = entry.name if entry.is_dir() else re.sub(r"\.ipynb\..*|\.[^.]*$", "", entry.name)
-        student = re.sub(r"[^\w.@-]", "_", name)  # nbgrader puts it in patterns.
+        student = _plain(name)
         if spellings.setdefault(student.casefold(), name) != name:
             other = spellings[student.casefold()]
             raise ValueError(f"The names {other!r} and {name!r} are too alike. Change one.")
@@ -33,6 +33,11 @@ def find(folder: Path) -> dict[str, list[Path]]:
     if not found:
         raise ValueError(f"There are no submissions in {folder}.")
     return dict(found)
+
+
+def _plain(name: str) -> str:
+    """nbgrader puts students' names in patterns."""
+    return re.sub(r"[^\w.@-]", "_", name)
 
 
 def _is_clutter(name: str) -> bool:
@@ -55,7 +60,7 @@ def prepare(
             read[path] = cells
         else:
             refused.append(f"{path.name} is not a copy of {name}.")
-    named = [path for path in read if path.name in (f"{name}.ipynb", f"{student}.ipynb")]
+    named = [path for path in read if _plain(path.name) in (f"{name}.ipynb", f"{student}.ipynb")]
     if len(named or read) != 1:
         several = f"It is not clear which to mark of {', '.join(path.name for path in read)}."
         return blank, ["Nothing was marked.", *([several] if read else refused or ["No files."])]

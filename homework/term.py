@@ -3,6 +3,7 @@
 import glob
 import json
 import logging
+import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,9 @@ from nbgrader.coursedir import CourseDirectory
 from traitlets.config import Config
 
 from vaelib.datasets.files import replacing
+
+# SQLAlchemy says this of nbgrader's own code, for each new submission.
+warnings.filterwarnings("ignore", "Object of type <Submitted", module="nbgrader")
 
 
 @dataclass(frozen=True)

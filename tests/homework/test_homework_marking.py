@@ -29,6 +29,7 @@ def homework(*arguments):
         env=os.environ | {"PYTHONUTF8": "1"},
     )  # fmt: skip
     assert done.returncode == 0, done.stdout + done.stderr
+    assert "SAWarning" not in done.stderr
     return done.stdout
 
 
@@ -86,7 +87,8 @@ def rows(term):
 
     untidy = nbformat.from_dict(json.loads(json.dumps(unseeded)))
     cell(untidy, "hiding_loss").source += "\nimport sys; print('A warning', file=sys.stderr)"
-    cell(untidy, "written_1a").source = ATTACK
+    cell(untidy, "written_1a").source = ATTACK + "\n\n[a](javascript:go) ![b](attachment:b.png)"
+    cell(untidy, "written_1a").attachments = {"b.png": {"image/png": "AAAA"}}
     untidy.cells += [new_code_cell(f"from IPython.display import HTML\nHTML('{ATTACK}')")]
     untidy.cells[3:3] = [
         new_code_cell("exit()"),
@@ -112,7 +114,7 @@ def rows(term):
         term, "set3",
         hearsay_bound=(begin, "while True: pass"),
         mirrored_gradient=(begin, "import os; os._exit(1)"),
-        train=("epochs=100", "epochs=5"),
+        train=("epochs=100", "epochs=3"),
     )  # fmt: skip
     hand_in(stuck, inbox / "stuck.ipynb")
 
@@ -137,11 +139,11 @@ def test_homework_copies_hold_no_solution_or_hidden_test(term, name):
 
 @pytest.mark.parametrize("name", ["set1", "set2"])
 def test_homework_solutions_earn_full_marks_and_an_untouched_copy_none(term, name):
-    hand_in(answered(term, name), term.parent / name / "right.ipynb")
+    hand_in(answered(term, name), term.parent / name / "Ann Lee.ipynb")
     hand_in(read(term, "release", name), term.parent / name / "untouched.ipynb")
     homework("mark", term, name, term.parent / name)
     found = marks(term, name)
-    assert (found["right"]["code"], found["right"]["notes"]) == (str(CODE_MARKS[name]), "")
+    assert (found["Ann_Lee"]["code"], found["Ann_Lee"]["notes"]) == (str(CODE_MARKS[name]), "")
     assert found["untouched"]["total"] == "0"
 
 
@@ -173,6 +175,7 @@ def test_homework_untidy_copy_loses_nothing_and_is_reported(term, rows):
     for words in "final version (2).ipynb was marked", "setup was deleted":
         assert words in rows["007"]["notes"]
     assert ATTACK not in page(term, "007") and "&lt;script&gt;alert" in page(term, "007")
+    assert "javascript:go" not in page(term, "007") and "png;base64,AAAA" in page(term, "007")
 
 
 def test_homework_unseeded_training_repeats(term, rows):
