@@ -162,6 +162,10 @@ def _quantiser(rng: Generator) -> tuple:
         "The commitment moves the codebook too. Hold `z` still with `stop_gradient`.": {
             "stop_gradient(z))": "z)"
         },
+        "The pull uses `e + stop_gradient(z - e)`, so its gradient never reaches the codebook. "
+        "Give that to the decoder alone, and keep the plain `z` for the pull.": {
+            "(z - stop_gradient(e))": "(e + stop_gradient(z - e) - stop_gradient(e))"
+        },
         "The two weights are swapped. The codebook's pull has 1, and the commitment 1.5.": {
             "pull + 1.5 * commitment": "1.5 * pull + commitment"
         },
