@@ -195,5 +195,14 @@ class PixelLikelihood:
         """Begin at each pixel's mean, unless someone has set these biases already."""
         return {"centre.b": x.mean(axis=0)} if (w["centre.b"] == 0.5).all() else {}
 
+    def baseline(self, x: np.ndarray) -> float:
+        """The mean score with no code, from logistics with each pixel's own mean and spread."""
+        level = np.floor(x.astype(float) * LEVELS + 0.5)
+        scale = np.maximum(level.std(axis=0) * math.sqrt(3) / math.pi, 0.1)
+        low = np.where(level > 0, level - 0.5, -np.inf) - level.mean(axis=0)
+        high = np.where(level < LEVELS, level + 0.5, np.inf) - level.mean(axis=0)
+        tails = np.logaddexp(0, low / scale) + np.logaddexp(0, -high / scale)
+        return (np.log(-np.expm1((low - high) / scale)) - tails).sum(axis=1).mean()
+
     def check(self, x: np.ndarray, strict: bool) -> None:
         checks.brightness("Pixels", x)

@@ -84,6 +84,18 @@ def test_pixel_samples_follow_the_likelihood():
     np.testing.assert_allclose(seen.cumsum(), shares.cumsum(), atol=0.02)
 
 
+def test_a_pixel_model_is_judged_against_pixels_with_no_code():
+    rng = np.random.default_rng(0)
+    x = np.rint(255 * (rng.uniform(size=(400, 1)) + rng.normal(0, 0.05, (400, 6))).clip(0, 1)) / 255
+    vae = VAE(6, 1, likelihood="pixels", seed=0)
+    fit(vae, x, epochs=300, seed=0)
+    report = diagnose(vae, x)
+    cdf = stats.logistic(x.mean(axis=0), x.std(axis=0) * np.sqrt(3) / np.pi).cdf
+    shares = np.where(x < 1, cdf(x + 0.5 / 255), 1) - np.where(x > 0, cdf(x - 0.5 / 255), 0)
+    assert report.symptoms.baseline == pytest.approx(np.log(shares).sum(axis=1).mean())
+    assert "poor fit" not in report
+
+
 @pytest.mark.parametrize("likelihood", ["bernoulli", "pixels"])
 def test_a_convolutional_vae_trains_and_is_saved_whole(likelihood, tmp_path):
     digits = datasets.digits().x[:300].reshape(-1, 28, 28)[:, 2:26:2, 6:22:2]

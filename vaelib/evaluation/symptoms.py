@@ -100,7 +100,9 @@ def _baseline(vae: VAE, rows: np.ndarray) -> float:
             sd = np.where(np.ptp(x, axis=0) > 0, x.std(axis=0), 1)
             x, log_sd = (x - x.mean(axis=0)) / sd, np.log(sd)
         return float(np.mean((log_normal(x) - log_sd).sum(axis=1) + vae.scaling.correction(rows)))
-    if rows.min() >= 0 and rows.max() <= 1:
+    if hasattr(vae.networks.likelihood, "baseline"):
+        return float(vae.networks.likelihood.baseline(rows))
+    if vae.likelihood == "bernoulli" or np.isin(rows, (0, 1)).all():
         return float(-(entr(rows.mean(axis=0)) + entr(1 - rows.mean(axis=0))).sum())
     # Each value's share of its column, less what fitting those shares to these rows flatters.
     shares = [np.unique(column, return_counts=True)[1] / len(rows) for column in rows.T]

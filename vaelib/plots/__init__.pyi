@@ -20,6 +20,8 @@ from .lessons.digits import coin_and_curve as coin_and_curve
 from .lessons.discrete_codes import beads as beads
 from .lessons.discrete_codes import bias_and_variance as bias_and_variance
 from .lessons.discrete_codes import soft_codes as soft_codes
+from .lessons.disentangling import seeds_and_betas as seeds_and_betas
+from .lessons.disentangling import traversals as traversals
 from .lessons.from_scratch import first_epochs as first_epochs
 from .lessons.generation import code_sources as code_sources
 from .lessons.generation import decoded as decoded
