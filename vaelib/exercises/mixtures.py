@@ -120,6 +120,9 @@ def _weights_and_points(rng: Generator) -> tuple:
         "The reconstruction term counts all codes alike. Weight each by its chance under q.": {
             "T.sum(q * log_p_x": "T.mean(log_p_x"
         },
+        "Your reconstruction term includes the prior, which belongs in the KL term alone.": {
+            "T.sum(q * log_p_x": "T.sum(q * (log_p_x + log_prior)"
+        },
         "The prior is missing from the KL term.": {"(log_q - log_prior)": "log_q"},
         "The KL term is upside down. It averages `log q - log p`.": {
             "log_q - log_prior": "log_prior - log_q"
