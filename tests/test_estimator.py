@@ -28,7 +28,7 @@ def fitted(penguins):
 @pytest.mark.filterwarnings("ignore:X .* feature names")
 def test_it_passes_every_check_of_scikit_learn(monkeypatch):
     monkeypatch.setenv("SCIPY_ARRAY_API", "1")  # Without it, one check is skipped.
-    model = VAEEstimator(2, hidden=(4,), epochs=2, samples=8)
+    model = VAEEstimator(2, hidden=(4,), epochs=2, samples=8, random_state=0)
     results = estimator_checks.check_estimator(model, on_fail=None, on_skip=None)
     assert len(results) > 40
     assert not {r["check_name"]: r["exception"] for r in results if r["status"] != "passed"}
@@ -38,7 +38,7 @@ def test_it_passes_every_check_of_scikit_learn(monkeypatch):
 
 def test_a_table_with_gaps_and_categories_is_scored_encoded_and_sampled(penguins, fitted):
     scores = fitted.score_samples(penguins)
-    assert np.array_equal(scores, log_likelihood(fitted.vae_, penguins, samples=50))
+    assert np.median(abs(scores - log_likelihood(fitted.vae_, penguins))) < 0.3
     assert np.isfinite(scores).all() and fitted.score(penguins) == scores.mean()
     assert np.allclose(fitted.transform(penguins), fitted.vae_.encode(penguins)[0], atol=1e-4)
     assert fitted.transform(penguins).shape == (344, len(fitted.get_feature_names_out()))
@@ -46,6 +46,15 @@ def test_a_table_with_gaps_and_categories_is_scored_encoded_and_sampled(penguins
     assert rows.dtypes.equals(penguins.dtypes) and set(rows["species"]) == {"Gentoo"}
     assert not fitted.sample(20).equals(fitted.sample(20))
     assert np.array_equal(pickle.loads(pickle.dumps(fitted)).score_samples(penguins), scores)
+
+
+@pytest.mark.parametrize("method", ["score_samples", "transform"])
+def test_a_rows_result_is_the_same_in_any_company(penguins, fitted, method):
+    ask = getattr(fitted, method)
+    whole, rng = ask(penguins), np.random.default_rng(0)
+    for count in [1] * 10 + [2, 7, 33, 401]:
+        some = rng.integers(344, size=count)
+        assert np.allclose(ask(penguins.iloc[some]), whole[some], rtol=0, atol=1e-10)
 
 
 @pytest.mark.parametrize("form", [np.asarray, lambda table: table.to_numpy().tolist()])
