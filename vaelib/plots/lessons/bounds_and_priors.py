@@ -22,7 +22,7 @@ def strays(
     for ax, (title, (points, stray)) in zip(row, samples.items(), strict=True):
         backdrop(ax, x, None, f"{title}: {stray.mean():.1%} strays")
         ax.collections[-1].remove()  # The samples would hide the data, which only set the frame.
-        ax.scatter(*points[~stray].T, 7, color=style.SAMPLE, linewidths=0)
+        ax.scatter(points[~stray, 0], points[~stray, 1], 7, color=style.SAMPLE, linewidths=0)
         _crosses(ax, points[stray])
         ax.label_outer()
     return row
@@ -68,7 +68,7 @@ def posterior_draws(
     """Each titled pair: a true posterior as contours, over codes drawn from q(z|x)."""
     row = row_of_axes(None, len(posteriors), (3.7 * len(posteriors), 4))
     for ax, (title, (density, z)) in zip(row, posteriors.items(), strict=True):
-        ax.scatter(*z.T, 12, color=style.CODE, linewidths=0)
+        ax.scatter(z[:, 0], z[:, 1], 12, color=style.CODE, linewidths=0)
         ranked = np.sort(density, axis=None)
         levels = ranked[np.searchsorted(ranked.cumsum(), np.array([0.05, 0.5]) * ranked.sum())]
         ax.contour(axis, axis, density, np.unique(levels), colors=style.TRUTH, linewidths=1.2)
@@ -95,7 +95,7 @@ def bent_grid(before: np.ndarray, after: np.ndarray, log_det: np.ndarray) -> lis
 
 
 def _crosses(ax: Axes, xy: np.ndarray) -> None:
-    ax.scatter(*xy.T, 22, color=style.RECONSTRUCTION, marker="x", linewidths=1.2)
+    ax.scatter(xy[:, 0], xy[:, 1], 22, color=style.RECONSTRUCTION, marker="x", linewidths=1.2)
 
 
 def _shade(ax: Axes, axis: np.ndarray, density: np.ndarray, top: float, title: str) -> None:

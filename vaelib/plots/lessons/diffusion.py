@@ -14,7 +14,7 @@ def noise_levels(clouds: Mapping[float, np.ndarray]) -> list[Axes]:
     row = row_of_axes(None, len(clouds), (12, 3))
     for ax, (sigma, z) in zip(row, clouds.items(), strict=True):
         _frame(ax, sigma, f"σ = {sigma:.2g}" if sigma else "The data")
-        ax.scatter(*z.T, 8, color=style.CODE if sigma else style.DATA, linewidths=0)
+        ax.scatter(z[:, 0], z[:, 1], 8, color=style.CODE if sigma else style.DATA, linewidths=0)
     for ax in row[1:]:
         ax.set_ylabel("")
     return row
@@ -27,8 +27,8 @@ def denoising_arrows(
     row = row_of_axes(None, len(guesses), (4.4 * len(guesses), 4.4))
     for ax, (title, guess) in zip(row, guesses.items(), strict=True):
         _frame(ax, sigma, style.literal(title))
-        ax.scatter(*x.T, 8, color=style.FAINT, linewidths=0)
-        ax.scatter(*z.T, 20, color=style.CODE, linewidths=0, zorder=3)
+        ax.scatter(x[:, 0], x[:, 1], 8, color=style.FAINT, linewidths=0)
+        ax.scatter(z[:, 0], z[:, 1], 20, color=style.CODE, linewidths=0, zorder=3)
         ax.quiver(*z.T, *(guess - z).T, angles="xy", scale_units="xy", scale=1, width=0.004)
         ax.label_outer()
     return row
@@ -38,9 +38,9 @@ def denoising_stage(z: np.ndarray, guess: np.ndarray, sigma: float) -> list[Axes
     """Codes on their way down the chain, beside the denoiser's guesses at their clean points."""
     left, right = row = row_of_axes(None, 2, (9, 4.4))
     _frame(left, sigma, f"The codes at σ = {sigma:.2g}")
-    left.scatter(*z.T, 9, color=style.CODE, linewidths=0)
+    left.scatter(z[:, 0], z[:, 1], 9, color=style.CODE, linewidths=0)
     _frame(right, 0, r"The guesses $\hat{x}$")
-    right.scatter(*guess.T, 9, color=style.SAMPLE, linewidths=0)
+    right.scatter(guess[:, 0], guess[:, 1], 9, color=style.SAMPLE, linewidths=0)
     return row
 
 

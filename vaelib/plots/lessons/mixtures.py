@@ -73,7 +73,9 @@ def gap_maps(x: np.ndarray, gaps: Mapping[str, np.ndarray]) -> list[Axes]:
     for ax, (title, gap) in zip(row, gaps.items(), strict=True):
         _context(ax, x)
         order = np.argsort(gap)[np.sort(gap) > 0.03]
-        drawn = ax.scatter(*x[order].T, 26, gap[order], cmap=style.DENSITY_MAP, vmin=-0.2, vmax=0.7)
+        drawn = ax.scatter(
+            x[order, 0], x[order, 1], 26, gap[order], cmap=style.DENSITY_MAP, vmin=-0.2, vmax=0.7
+        )
         _square(ax, x, f"{title}: {gap.mean():z.3f} nats")
         ax.label_outer()
     key = ax.inset_axes((1.03, 0, 0.04, 1))
@@ -85,7 +87,7 @@ def gap_maps(x: np.ndarray, gaps: Mapping[str, np.ndarray]) -> list[Axes]:
 def _shared_out(ax: Axes, x: np.ndarray, mixture: Mixture, q: np.ndarray, title: str) -> None:
     colours = to_rgba_array(np.resize(style.CYCLE, q.shape[1]))
     shown = thin(len(x), 300)
-    ax.scatter(*x[shown].T, 12, (q[shown] @ colours).clip(0, 1), linewidths=0)
+    ax.scatter(x[shown, 0], x[shown, 1], 12, (q[shown] @ colours).clip(0, 1), linewidths=0)
     say_shown(ax, len(shown), len(x))
     for share, centre, var, colour in zip(q.mean(axis=0), *mixture[1:], colours, strict=True):
         if share > 0.005:
@@ -94,7 +96,7 @@ def _shared_out(ax: Axes, x: np.ndarray, mixture: Mixture, q: np.ndarray, title:
 
 
 def _context(ax: Axes, x: np.ndarray) -> None:
-    ax.scatter(*x.T, 8, color=style.FAINT, linewidths=0)
+    ax.scatter(x[:, 0], x[:, 1], 8, color=style.FAINT, linewidths=0)
 
 
 def _square(ax: Axes, x: np.ndarray, title: str) -> None:
