@@ -55,7 +55,7 @@ def code_chances(
     names = [f"{k:03b}" for k in range(len(mu))]
     _context(left, x)
     for name, centre in zip(names, mu, strict=True):
-        left.text(*centre, name, ha="center", va="center", weight="bold")
+        left.text(centre[0], centre[1], name, ha="center", va="center", weight="bold")
     left.plot(*np.ravel(point), "o", color=style.DATA, markersize=11, markeredgecolor="white")
     _square(left, x, "The point")
     places = np.arange(len(names))
