@@ -7,7 +7,7 @@ justify, since the decoder has to undo every wiggle to learn how columns go toge
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import ndtr, ndtri, pdtrc
+from scipy.special import expit, ndtr, ndtri, pdtrc
 
 KNOTS, MAX_REPEATED, SAMPLE = 128, 200, 4000
 BANDWIDTHS = (1.0, 0.7, 0.5, 0.35, 0.25, 0.17, 0.12, 0.08)  # The first is one plain Gaussian.
@@ -53,7 +53,7 @@ def fit_warp(x: np.ndarray, step: float, closed: bool, far: np.ndarray) -> tuple
     edges = np.unique(np.r_[low[repeated], high[repeated], knots[[0, -1]]])
     edges = edges[np.r_[True, np.diff(edges) > step / 4]]
     apart = abs(knots[:, None] - edges).min(axis=1) > step / 4
-    points = np.sort(np.r_[edges, knots[apart]])
+    points = np.unique(np.r_[edges, knots[apart]])
     below = np.interp(points, knots, smooth)
     # Nothing is likely to lie past an end at which values pile up.
     start, stop = np.where(repeated[[0, -1]], below[[0, -1]], [0, 1])
@@ -112,16 +112,38 @@ class _Bend(NamedTuple):
     def inverse(self, u: np.ndarray) -> np.ndarray:
         return self.centre + self.width * np.sinh(u)
 
+    def log_slope(self, x: np.ndarray) -> np.ndarray:
+        return -np.log(np.hypot(x - self.centre, self.width))
 
-def _best_bend(x: np.ndarray, ends: np.ndarray) -> _Bend:
-    """One for skew or for heavy tails, if that makes `x` clearly more Gaussian; else a line."""
+
+class _Logit(NamedTuple):
+    """For values that crowd against two bounds."""
+
+    low: float
+    high: float
+
+    def __call__(self, x: Any) -> Any:
+        return np.log((x - self.low) / (self.high - x))
+
+    def inverse(self, u: np.ndarray) -> np.ndarray:
+        return self.low + (self.high - self.low) * expit(u)
+
+    def log_slope(self, x: np.ndarray) -> np.ndarray:
+        return np.log(1 / (x - self.low) + 1 / (self.high - x))
+
+
+def _best_bend(x: np.ndarray, ends: np.ndarray) -> _Bend | _Logit:
+    """One for skew, heavy tails or bounds, if it makes `x` clearly more Gaussian; else a line."""
     low, middle, high = np.quantile(x, [0.1, 0.5, 0.9])
     line = _Bend(middle, 1e4 * (ends[1] - ends[0]))
     widths = (high - low) * 2.0 ** np.arange(-7, 3)
     bends = [_Bend(centre, w) for w in widths for centre in (ends[0] - w, middle, ends[1] + w)]
+    logits = [_Logit(ends[0] - w, ends[1] + w) for w in (high - low) * 4.0 ** np.arange(-7, 0)]
 
-    def misfit(bend: _Bend) -> float:
-        stretch = np.log(np.hypot(x - bend.centre, bend.width)).sum()
-        return len(x) * np.log(bend(x).std()) + stretch + (bend is not line) * (2 + np.log(len(x)))
+    def misfit(bend: _Bend | _Logit) -> float:
+        price = (bend is not line) * (2 + np.log(len(x)))
+        return len(x) * np.log(bend(x).std()) - bend.log_slope(x).sum() + price
 
-    return min([line, *bends], key=misfit)
+    options: list[_Bend | _Logit] = [line, *bends]
+    options += [logit for logit in logits if logit.low < ends[0] and logit.high > ends[1]]
+    return min(options, key=misfit)
