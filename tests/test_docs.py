@@ -23,7 +23,7 @@ def prose(page):
     return text
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/api.md", "docs/changing.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/api.md", "docs/changing.md", "docs/tables.md"])
 def test_examples_run_and_their_assertions_hold(page, tmp_path, monkeypatch):
     code = "\n".join(re.findall(r"```python\n(.*?)```", prose(ROOT / page), re.DOTALL))
     assert "assert" in code

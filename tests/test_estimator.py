@@ -1,7 +1,6 @@
 """The scikit-learn face of the table model."""
 
 import pickle
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -83,15 +82,6 @@ def test_a_grid_search_prefers_the_better_model(penguins):
     model, folds = VAEEstimator(samples=50, random_state=0), KFold(2, shuffle=True, random_state=0)
     search = GridSearchCV(model, {"epochs": [1, 60]}, cv=folds, error_score="raise").fit(penguins)
     assert search.best_params_ == {"epochs": 60}
-
-
-def test_the_manuals_pipeline_and_search_run():
-    section = (
-        (Path(__file__).parents[1] / "docs/tables.md")
-        .read_text("utf-8")
-        .split("## In scikit-learn")[1]
-    )
-    exec(section.split("```python")[1].split("```")[0], {})
 
 
 def test_misuse_is_refused(penguins, fitted):

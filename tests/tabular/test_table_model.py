@@ -140,7 +140,11 @@ def test_a_run_in_instalments_has_the_same_defaults(vae, table):
 
 @pytest.mark.parametrize(
     "tiny",
-    [pd.DataFrame({"a": [1.5], "b": ["x"]}), pd.Series([1.5, 2, 4], name="a"), np.eye(3) * [1, 2, 3]],
+    [
+        pd.DataFrame({"a": [1.5], "b": ["x"]}),
+        pd.Series([1.5, 2, 4], name="a"),
+        np.eye(3) * [1, 2, 3],
+    ],
     ids=["one row", "a series", "an array"],
 )
 def test_the_smallest_tables_work(tiny):

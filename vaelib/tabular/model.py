@@ -21,7 +21,7 @@ MAX_DRAWS, MAX_SAMPLES = 1000, 100_000
 # A saved model is built again from its schema, so a change to the last three needs a new format.
 HIDDEN, MOST_LATENTS = (64, 64, 64), 24
 LEANING, MOST_COMPONENTS = 6, 48
-ROWS_A_COMPONENT = 16  # With fewer, the prior's Gaussians settle on single rows.
+ROWS_A_COMPONENT = 32  # With fewer, the prior's Gaussians settle on single rows.
 
 
 class TableVAE(VAE):
@@ -68,12 +68,13 @@ class TableVAE(VAE):
         """The warm-up, a share of the epochs, makes the codes carry weak links between columns.
 
         More columns and classes offer more chance links to learn, so they get more weight decay.
+        With more epochs, a short table's odd rows would be learnt by heart.
         """
         batch, width = min(max(n_rows // 8, 64), 128), self.networks.likelihood.n_inputs(0)
         steps = min(6000 * (n_rows / 1000) ** 0.35, 16_000)
         return {
             "batch_size": batch,
-            "epochs": max(round(steps / math.ceil(n_rows / batch)), 3),
+            "epochs": min(max(round(steps / math.ceil(n_rows / batch)), 3), 500),
             "samples": 5,
             "warmup": 0.3,
             "weight_decay": min(max(width / 17, 1) ** 1.25, 10) / n_rows,
@@ -84,7 +85,7 @@ class TableVAE(VAE):
 
     # Questions
 
-    def sample(self, n: int, *, given: Any = None, seed: Seed = None) -> pd.DataFrame:  # type: ignore[override]
+    def sample(self, n: int, *, given: Any = None, seed: Seed = None) -> pd.DataFrame:
         """New rows. With `given={"column": value}`, rows that have those values."""
         n, rng = checks.whole("n", n), checks.generator(seed)
         self._require_fit()
@@ -120,7 +121,7 @@ class TableVAE(VAE):
                 else:
                     found[j].append(self._expected(p, j, wanted)[:, None])
         copies = [table.copy() for _ in range(draws or 1)]
-        for j in np.flatnonzero(gaps.any(axis=0)):
+        for j in np.flatnonzero(gaps.any(axis=0)).tolist():
             name = self.schema.names[j]
             for copy, values in zip(copies, np.concatenate(found[j]).T, strict=True):
                 copy[name] = self.schema.filled(table[name], gaps[:, j], values)
@@ -147,7 +148,7 @@ class TableVAE(VAE):
         result = pd.DataFrame(0 - np.log(chances.clip(1e-300, 1)), table.index, pd.Index(names))
         return result[[name for name in table.columns if name in names]]
 
-    def decode(self, z: Any, *, given: Any = None) -> pd.DataFrame:  # type: ignore[override]
+    def decode(self, z: Any, *, given: Any = None) -> pd.DataFrame:
         """The typical row at each code: each number's median, and the likeliest categories."""
         z, pieces = self._codes(z, given)["z"], []
         for part in self._blocks(len(z), 1):
@@ -159,7 +160,7 @@ class TableVAE(VAE):
         columns = map(np.concatenate, zip(*pieces, strict=True))
         return self.schema.table(dict(zip(self.schema.names, columns, strict=True)), len(z))
 
-    def reconstruct(self, x: Any, *, given: Any = None) -> pd.DataFrame:  # type: ignore[override]
+    def reconstruct(self, x: Any, *, given: Any = None) -> pd.DataFrame:
         """The typical row at each row's mean code, under the table's own index."""
         table = self.schema.match(x)
         rebuilt = self.decode(self.encode(table, given=given)[0]).set_axis(table.index)

@@ -164,7 +164,8 @@ class TableParts(Parts):
     def q(
         self, w: Weights, x: Tensor, given: Tensor = None, noise: Any = None, copies: int = 1
     ) -> Any:
-        return super().q(w, x, given, noise).repeated(copies)
+        q: Any = super().q(w, x, given, noise)
+        return q.repeated(copies)  # The posterior's layers are wide, so they too run only once.
 
     def objective(
         self, w: Weights, x: Tensor, noise: Noise, samples: int, beta: Tensor
@@ -178,7 +179,8 @@ class TableParts(Parts):
         q = self.q(w, self.likelihood.without(x, kept), copies=samples)
         z, log_q = q.draw(noise.of("latent", samples))
         kl = (T.sum(log_q, axis=1) - self.p_z(w).log_prob(z)).reshape((samples, -1))
-        cells = self.p_x(w, z).cells(T.tile(x, (samples, 1)))
+        p: Any = self.p_x(w, z)
+        cells = p.cells(T.tile(x, (samples, 1)))
         shown = T.sum(cells * T.tile(kept, (samples, 1)), axis=1).reshape((samples, -1))
         whole = T.sum(cells, axis=1).reshape((samples, -1))
         bounds = [importance_bound(part - beta * kl, samples).mean() for part in (shown, whole)]

@@ -136,11 +136,11 @@ class Schema:
         if isinstance(dtype, pd.CategoricalDtype):
             new = [value for value in pd.unique(values) if value not in dtype.categories]
             dtype = pd.Categorical([], dtype=dtype).add_categories(new).dtype
-        values = typed(np.round(values.astype(float)) if dtype.kind in "iu" else values, dtype)
+        fills = typed(np.round(values.astype(float)) if dtype.kind in "iu" else values, dtype)
         if gaps.all():
-            return values.array
+            return fills.array
         result = cells.astype(dtype).array.copy()
-        result[gaps] = values.array
+        result[gaps] = fills.array
         return result
 
     def known(self, given: Any) -> dict[Hashable, Any]:
