@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
-from vaelib import VAE, diagnose, fit, load, log_likelihood, save
+from vaelib import VAE, diagnose, elbo, fit, load, log_likelihood, save
 from vaelib.training import Run
 
 N = 200
@@ -118,7 +118,7 @@ def test_a_released_file_gives_the_answers_that_it_gave():
     known = json.loads((folder / "version-2-table.json").read_text())
     vae, rows = load(folder / "version-2-table.vae"), pd.DataFrame(known["rows"])
     assert np.allclose(vae.encode(rows)[0], known["codes"], atol=1e-4)
-    assert np.allclose(log_likelihood(vae, rows, samples=20_000), known["scores"], atol=0.1)
+    assert np.allclose(elbo(vae, rows, samples=20_000), known["scores"], atol=0.1)
 
 
 def test_a_damaged_column_is_refused(vae, tmp_path):
