@@ -92,6 +92,7 @@ def race(case: Case, path: Path, contenders: list[Contender], rounds: int) -> bo
     peers = ", ".join(f"{name} {s:.3g} ({s / ours:.2f}×)" for name, s in seconds.items())
     # Each library draws its own noise, so the answers agree only as closely as two seeds do.
     slack = 3 / case.rows**0.5 if case.task in ("sample", "elbo") else 0
+    slack += 0.2 * (case.learner == "gumbel")  # Seeds end up using more or fewer of its classes.
     agree = np.allclose([*answers.values()], answers["vaelib"], rtol=0.03, atol=0.05 + slack)
     values = ", ".join(f"{answer:.2f}" for answer in answers.values())
     times = f"{ours:.3g} | {results['vaelib'][0][0]:.2g} | {peers}"

@@ -113,8 +113,8 @@ def weights(name: str) -> dict[str, np.ndarray]:
         "gumbel": toy(8, 8),
         "conditional": layers(e1=(794, 500), q=(500, 40), d1=(30, 500), p=(500, 784)),
     }[name]
-    if name == "lesson_3":
-        w["e1.W"][1] *= 0.01  # Start all contenders in the same basin.
+    if name in ("lesson_3", "gumbel"):
+        w["e1.W"] *= [[4], [0.01]]  # Start all contenders in the same basin.
     return {name: value.astype(np.float32) for name, value in w.items()}
 
 

@@ -272,3 +272,9 @@ def test_a_shared_variable_that_is_not_held_is_read_at_each_run():
     assert loop.run({}, {"x": [3]}, ONCE).outputs[0] == 6
     scale.set_value(np.float32(5))
     assert loop.run({}, {"x": [3]}, ONCE).outputs[0] == 15
+
+
+def test_a_long_compile_says_so_once(monkeypatch, capsys):
+    monkeypatch.setattr("vaelib.engine.compiler.plan.PATIENCE", -1)
+    run(lambda a: T.tanh(a @ a).sum(axis=0), np.eye(3))
+    assert capsys.readouterr().out.count("Compiling") == 1
