@@ -52,7 +52,7 @@ def marginals(x: ArrayLike, samples: ArrayLike) -> list[Axes]:
 
 def _histograms(ax: Axes, *columns: pd.Series) -> None:
     real, made = (v[np.isfinite(v)] for v in (c.to_numpy(float) for c in columns))
-    ends: np.ndarray = np.quantile(made, [0.005, 0.995]) if len(made) else []
+    ends = np.quantile(made, [0.005, 0.995]) if len(made) else np.empty(0)
     edges = np.histogram_bin_edges(np.r_[real, ends], 18)
     shares = [np.histogram(values, edges)[0] / max(len(values), 1) for values in (real, made)]
     ax.stairs(shares[0], edges, fill=True, color=style.DATA, alpha=0.45, label="data")
