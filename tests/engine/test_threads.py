@@ -11,7 +11,9 @@ from random_graphs import share_everything
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from vaelib import VAE, elbo, fit
+from vaelib.engine import Step, symbol
 from vaelib.engine.compiler import crew
+from vaelib.engine.cpu import CpuLoop
 
 
 def train(batch=37, **options):
@@ -72,3 +74,12 @@ def test_a_child_that_is_forked_while_helpers_work_can_train(monkeypatch):
         child.start()
     child.join(120)
     assert child.exitcode == 0
+
+
+@pytest.mark.parametrize("shape", [(40, 3000), (40, 3, 1000)])
+def test_threads_never_add_into_the_same_column(monkeypatch, shape):
+    share_everything(monkeypatch.setattr, 2)
+    x, values = symbol("x", len(shape), "float32"), np.random.default_rng(0).integers(9, size=shape)
+    loop = CpuLoop(Step("float32", {"x": x}, {}, {}, [x.sum(axis=-1)]), {})
+    [sums] = loop.run({"x": values}, {}, np.ones(3000, int)).outputs
+    assert (sums.reshape(3000, *shape[:-1]) == values.sum(axis=-1)).all()
