@@ -1,4 +1,4 @@
-"""A class on one Linux server, where each learner has an account. See docs/jupyterhub.md."""
+"""A class on one Linux server, where each learner has an account. See docs/install.md."""
 
 import sys
 

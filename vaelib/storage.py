@@ -1,4 +1,4 @@
-"""Save and load a model: one zip file of JSON and NumPy arrays. See docs/saved-models.md."""
+"""Save and load a model: one zip file of JSON and NumPy arrays. See docs/api.md."""
 
 import contextlib
 import json

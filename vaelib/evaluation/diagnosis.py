@@ -1,4 +1,4 @@
-"""Say in plain words what looks wrong with a model, and what to try. See docs/diagnose.md."""
+"""Say in plain words what looks wrong with a model, and what to try. See docs/api.md."""
 
 import textwrap
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""A schema as plain JSON values, for a saved model. See docs/saved-models.md."""
+"""A schema as plain JSON values, for a saved model. See docs/api.md."""
 
 import datetime
 import decimal
