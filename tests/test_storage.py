@@ -112,6 +112,13 @@ BAD_FILES = {
     "centre is not float64": lambda: altered(
         **{"centre.npy": written(np.save, np.array([{}, {}]))}
     ),
+    "centre has the wrong length": lambda: altered(
+        **{"centre.npy": written(np.save, np.ones(2))[:-8]}
+    ),
+    "spread has the wrong length": lambda: altered(
+        **{"spread.npy": written(np.save, np.ones(2)) + b"more"}
+    ),
+    "units are impossible": lambda: altered(**{"spread.npy": written(np.save, np.zeros(2))}),
     "finite": lambda: altered(**{"centre.npy": written(np.save, np.full(2, np.nan))}),
 }
 
@@ -152,3 +159,54 @@ def test_a_failed_save_leaves_the_earlier_file(tmp_path, monkeypatch):
     with pytest.raises(OSError, match=r"model\.vae: No space"):
         save(VAE(2, 1), tmp_path / "model.vae")
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"earlier"]
+
+
+class Edited:
+    """A learner's decoder, whose cell is changed between saving and loading."""
+
+    def init(self, n_in, n_out, rng):
+        return {"W": np.ones((n_in, n_out)), "b": np.ones(n_out)}
+
+    def __call__(self, w, h):
+        return h @ w["W"] + w.get("b", 0)
+
+
+@pytest.mark.parametrize(
+    ("weights", "cause"),
+    [
+        (lambda: {"W": np.ones((1, 16))}, "has changed.*decoder.b"),
+        (lambda: {"W": np.ones((1, 16)), "b": np.ones(16), "c": 1}, "has changed.*decoder.c"),
+        (lambda: {"W": np.ones((1, 16)), "b": 1}, "has changed.*decoder.b"),
+        (lambda: np.nromal(), "part that was passed failed.*nromal"),
+    ],
+)
+def test_an_edited_part_is_blamed_and_the_file_is_not(tmp_path, monkeypatch, weights, cause):
+    save(VAE(2, 1, decoder=Edited()), tmp_path / "m.vae")
+    monkeypatch.setattr(Edited, "init", lambda *_: weights())
+    with pytest.raises(ValueError, match=cause):
+        load(tmp_path / "m.vae", decoder=Edited())
+
+
+def test_a_misspelt_weight_is_not_dropped_in_silence(tmp_path):
+    vae = VAE(2, 1)
+    vae.params["encoder.0.w"] = np.zeros((2, 16))
+    with pytest.raises(ValueError, match=r"encoder\.0\.w"):
+        save(vae, tmp_path / "m.vae")
+
+
+@pytest.mark.parametrize("stored", [np.array, np.asfortranarray, lambda W: W[::-1]])
+def test_large_weights_come_back_however_they_lie_in_memory(tmp_path, stored):
+    vae = VAE(400, 1, (300,), seed=0)
+    W = vae.params["encoder.0.W"] = stored(vae.params["encoder.0.W"])
+    save(vae, tmp_path / "m.vae")
+    np.testing.assert_array_equal(load(tmp_path / "m.vae").params["encoder.0.W"], W)
+    with np.load(tmp_path / "m.vae") as arrays:
+        np.testing.assert_array_equal(arrays["encoder.0.W"], W)
+
+
+def test_a_file_remembers_whether_fit_may_choose_the_start(tmp_path):
+    vae = VAE(2, 1, seed=0)
+    for untouched in True, False:
+        save(vae, tmp_path / "m.vae")
+        assert load(tmp_path / "m.vae").untouched == untouched
+        vae.params["decoder.mu.b"] += 1

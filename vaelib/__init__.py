@@ -1,4 +1,18 @@
-"""A small variational autoencoder library, written to be read beside the course's notebooks."""
+"""A small variational autoencoder library, written to be read beside the course's notebooks.
+
+Six files are the model. Read them in this order:
+
+    layers.py         a dense layer, and its starting weights
+    distributions.py  densities, samples and the KL divergence
+    parts.py          the encoder, posterior, prior, decoder and likelihood
+    objectives.py     those five joined, and the bounds on log p(x)
+    optimizers.py     Adam and Adagrad
+    model.py          the VAE, which holds the weights and the data's units
+
+Then training/fit_step.py makes one step of training from them. The other loose files can wait:
+noise.py and queries.py turn expressions into numbers, images.py has the parts for pictures,
+linear_path.py is what `fit` falls back on, and storage.py saves a model.
+"""
 
 import lazy_loader
 

@@ -36,6 +36,7 @@ def bernoulli_log_density(x: Tensor, logits: Tensor) -> Tensor:
 
 
 def per_row(log_prob: Tensor) -> Tensor:
+    """Add up each row's cells, unless the density is joint and has one value a row already."""
     return T.sum(log_prob, axis=1) if log_prob.ndim > 1 else log_prob
 
 
@@ -151,6 +152,10 @@ class Columns:
 
     distributions: Sequence[Any]
     widths: Sequence[int]
+
+    def __post_init__(self) -> None:
+        if not all(hasattr(d, "mean") for d in self.distributions):
+            vars(self)["mean"] = None  # It is then estimated from samples.
 
     def log_prob(self, x: Tensor) -> Tensor:
         pieces = zip(self.distributions, self.widths, accumulate(self.widths), strict=True)

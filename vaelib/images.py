@@ -15,7 +15,7 @@ from .datasets import checks
 from .engine import T, Tensor
 from .layers import ACTIVATIONS, sigmoid, softplus
 from .noise import Noise
-from .parts import Weights, layer, new_layers
+from .parts import Weights, layer, new_layers, settle
 
 LEVELS = 255  # The steps from black to white.
 
@@ -83,7 +83,8 @@ class _Convolutions:
     def __post_init__(self) -> None:
         if np.shape(self.shape) not in ((2,), (3,)) or np.ndim(self.channels) != 1:
             raise ValueError("shape must be like (28, 28) or (32, 32, 3), channels like (32, 64).")
-        vars(self).update(
+        settle(
+            self,
             shape=tuple(checks.whole("Each length in shape", n) for n in (*self.shape, 1)[:3]),
             channels=tuple(checks.whole("Each of channels", n) for n in self.channels or [0]),
             activation=checks.choice("activation", self.activation, ACTIVATIONS),

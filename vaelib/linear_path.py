@@ -10,7 +10,7 @@ from typing import Any
 
 from .distributions import Normal
 from .engine import T, Tensor
-from .objectives import Parts
+from .objectives import Parts, repeated
 from .parts import Weights
 
 
@@ -33,8 +33,8 @@ class AroundPCA(Parts):
         self, w: Weights, x: Tensor, given: Tensor = None, noise: Any = None, copies: int = 1
     ) -> Normal:
         extra = super().q(w, T.dot(x, w["path:whiten"]), given, noise, copies)
-        mu = T.dot(x, w["path:encode"])
-        return _around(T.tile(mu, (copies, 1)) if copies > 1 else mu, w["path:code_log_var"], extra)
+        mu = repeated(T.dot(x, w["path:encode"]), copies)
+        return _around(mu, w["path:code_log_var"], extra)
 
     def p_x(self, w: Weights, z: Tensor, given: Tensor = None, noise: Any = None) -> Normal:
         log_var = w["path:noise_log_var"]

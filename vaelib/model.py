@@ -71,7 +71,6 @@ class VAE:
         self.dtype = checks.choice("dtype", dtype, ("float32", "float64"))
         if not abs(log_var := float(initial_log_var)) <= 20:
             raise ValueError(f"initial_log_var must be from -20 to 20, not {initial_log_var}.")
-        variance = checks.choice("variance", variance, ("learned", "column", "shared"))
 
         widths: Any = (min(max(16, 2 * n_features), 256),) * 2 if hidden is None else hidden
         dense = parts.Dense(widths, activation)
@@ -94,6 +93,7 @@ class VAE:
             _part("prior", prior, standard=parts.StandardPrior(), mixture=parts.MixturePrior()),
         )
         self._ends = self._join()
+        # The widths by which a graph's noise is drawn.
         self.sizes = {"features": self.n_features, "latent": self.n_latent}
         self.sizes |= {role: self._ends[role][1] for role in ("encoder", "decoder")}
 
@@ -102,6 +102,8 @@ class VAE:
         self.n_weights = parts.count_weights(self.shapes)
         self.widest = max(self.n_features, *(max(s, default=1) for s in self.shapes.values()), 1)
         self.first_weights: int | None = self.fingerprint()
+
+        # What `fit` will learn of the data, besides the weights.
         self.scaling, self.given_scaling = Scaling.none(n_features), Scaling.none(n_given)
         self.columns: tuple[str, ...] | None = None
         self.given_columns: tuple[str, ...] | None = None
@@ -133,34 +135,43 @@ class VAE:
 
     def _join(self) -> dict[str, tuple[int, int]]:
         """The width of each part's input and output."""
-        ends: dict[str, tuple[int, int]] = {}
-        seen = self.n_features
-        if hasattr(self.networks.likelihood, "n_inputs"):
-            seen = self.networks.likelihood.n_inputs(seen)
-        for network, head, n_in, n_out, usual in [
-            ("encoder", "posterior", seen, self.n_latent, self.hidden[-1:]),
-            ("decoder", "likelihood", self.n_latent, self.n_features, self.hidden[:1]),
-        ]:
-            part, n_in = getattr(self.networks, network), n_in + self.n_given
-            if hasattr(part, "check_width"):
-                part.check_width(self.n_features)
-            width = part.n_outputs(n_in) if hasattr(part, "n_outputs") else (n_in, *usual)[-1]
-            ends |= {network: (n_in, width), head: (width, n_out)}
-        return ends | {"prior": (self.n_given, self.n_latent)}
+        nets, seen = self.networks, self.n_features
+        if hasattr(nets.likelihood, "n_inputs"):
+            seen = nets.likelihood.n_inputs(seen)
+        for network, width in (nets.encoder, seen), (nets.decoder, self.n_features):
+            if hasattr(network, "check_width"):
+                network.check_width(width)
+        x, z = seen + self.n_given, self.n_latent + self.n_given
+        encoded = _n_outputs(nets.encoder, x, self.hidden)
+        decoded = _n_outputs(nets.decoder, z, self.hidden[::-1])
+        return {
+            "encoder": (x, encoded),
+            "posterior": (encoded, self.n_latent),
+            "decoder": (z, decoded),
+            "likelihood": (decoded, self.n_features),
+            "prior": (self.n_given, self.n_latent),
+        }
 
     def new_params(self, rng: Any) -> dict[str, np.ndarray]:
         """Starting weights for all the parts."""
         params = {}
         for role, (n_in, n_out) in self._ends.items():
-            for name, value in getattr(self.networks, role).init(n_in, n_out, rng).items():
+            weights = getattr(self.networks, role).init(n_in, n_out, rng)
+            if not isinstance(weights, Mapping):
+                raise ValueError(f"The {role}'s init must return a dict of weights, even if empty.")
+            for name, value in weights.items():
                 if (full := PREFIXES[role] + name) in params:
                     raise ValueError(f"The {role} and its network both have a weight {name!r}.")
                 params[full] = np.array(value, self.dtype)
         return params
 
     def fingerprint(self) -> int:
-        """Until it differs from `first_weights`, nobody has set a weight by hand."""
         return sum(zlib.crc32(np.ascontiguousarray(param)) for param in self.params.values())
+
+    @property
+    def untouched(self) -> bool:
+        """Whether nobody has trained or set a weight, so that `fit` may choose a better start."""
+        return not self.progress.epochs and self.fingerprint() == self.first_weights
 
     @property
     def weights(self) -> dict[str, np.ndarray]:
@@ -176,6 +187,7 @@ class VAE:
 
     @property
     def likelihood(self) -> str:
+        """Its name. A subclass has its own, so it is never taken for one of the library's."""
         part = self.networks.likelihood
         return vars(type(part)).get("name", type(part).__name__)
 
@@ -261,7 +273,13 @@ class VAE:
         return f"VAE({', '.join(said)})"
 
 
+def _n_outputs(network: Any, n_in: int, hidden: tuple[int, ...]) -> int:
+    """A network that does not state its width ends as wide as the usual one would."""
+    return network.n_outputs(n_in) if hasattr(network, "n_outputs") else (n_in, *hidden)[-1]
+
+
 def _part(role: str, part: Any, **named: Any) -> Any:
+    """The part that was passed, or the one of these that it names."""
     if named and isinstance(part, str):
         return named[checks.choice(role, part, named)]
     if isinstance(part, type):

@@ -39,7 +39,7 @@ class Parts:
         if hasattr(self.likelihood, "inputs"):
             x = self.likelihood.inputs(x)
         h = self._network("encoder", w, x, given, noise)
-        return self.posterior(view(w, "posterior"), _repeated(h, copies))
+        return self.posterior(view(w, "posterior"), repeated(h, copies))
 
     def p_z(self, w: Weights, given: Tensor = None) -> Distribution:
         """p(z)"""
@@ -82,11 +82,12 @@ class Parts:
     ) -> list[Tensor]:
         """Both terms at several draws for each row, with the shape (samples, rows)."""
         q = self.q(w, x, given, noise, samples)
-        x, given = _repeated(x, samples), _repeated(given, samples)
+        x, given = repeated(x, samples), repeated(given, samples)
         terms = self.terms(w, x, q, noise.of("latent", samples), given, exact=False)
         return [term.reshape((samples, -1)) for term in terms]
 
     def _network(self, role: str, w: Weights, h: Tensor, given: Tensor, noise: Any) -> Tensor:
+        """The encoder's or the decoder's output. One that takes `noise` gets it in training."""
         network = getattr(self, role)
         if given is not None:
             h = T.concatenate([h, given], axis=1)
@@ -113,5 +114,6 @@ def view(w: Weights, role: str) -> Weights:
     return {name: value for name, value in w.items() if "." not in name} | own
 
 
-def _repeated(rows: Tensor, copies: int) -> Tensor:
+def repeated(rows: Tensor, copies: int) -> Tensor:
+    """The whole batch, one copy after another."""
     return rows if copies == 1 or rows is None else T.tile(rows, (copies, 1))

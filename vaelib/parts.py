@@ -59,6 +59,11 @@ def count_weights(shapes: Mapping[str, tuple]) -> int:
     return count
 
 
+def settle(part: Any, **checked: Any) -> None:
+    """Put checked settings in place of those that a frozen part was made with."""
+    vars(part).update(checked)
+
+
 # Encoders and decoders
 
 
@@ -76,7 +81,8 @@ class Dense:
         names = self.activation if np.ndim(self.activation) else [self.activation] * depth
         if len(names) != depth:
             raise ValueError(f"There are {depth} hidden layers but {len(names)} activations.")
-        vars(self).update(
+        settle(
+            self,
             hidden=tuple(checks.whole("Each hidden width", width) for width in self.hidden),
             activation=tuple(checks.choice("activation", name, ACTIVATIONS) for name in names),
         )
@@ -153,11 +159,15 @@ class GaussianLikelihood:
     name: ClassVar = "gaussian"
     continuous: ClassVar = True
 
+    def __post_init__(self) -> None:
+        kinds = "learned", "column", "shared"
+        settle(self, variance=checks.choice("variance", self.variance, kinds))
+
     def init(self, n_in: int, n_out: int, rng: Any) -> Weights:
-        if checks.choice("variance", self.variance, ("learned", "column", "shared")) == "learned":
+        if self.variance == "learned":  # The same two layers as a posterior's.
             return GaussianPosterior(self.initial_log_var).init(n_in, n_out, rng)
         w = new_layers(rng, mu=(n_in, n_out))
-        shape = (n_out,) if self.variance.lower() == "column" else ()
+        shape = (n_out,) if self.variance == "column" else ()
         return w | {"log_var.b": np.full(shape, self.initial_log_var)}
 
     def __call__(self, w: Weights, h: Tensor) -> Normal:
@@ -205,6 +215,8 @@ class CategoricalLikelihood:
         return one_hot(x, self.classes).reshape((x.shape[0], -1))
 
     def init(self, n_in: int, n_out: int, rng: Any) -> Weights:
+        if np.ndim(n_in):
+            raise ValueError("CategoricalLikelihood needs a dense decoder, and no convolution.")
         return new_layers(rng, logits=(n_in, n_out * self.classes))
 
     def __call__(self, w: Weights, h: Tensor) -> Categorical:

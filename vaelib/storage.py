@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import math
 import os
 import tokenize
 import zipfile
@@ -15,7 +14,7 @@ import numpy as np
 from . import images, linear_path, parts
 from .datasets import checks
 from .datasets.files import replacing
-from .datasets.scaling import Scaling
+from .datasets.scaling import Scaling, blocks
 from .model import VAE, TrainingState
 from .objectives import PREFIXES
 from .optimizers import OPTIMIZERS
@@ -41,6 +40,8 @@ def save(vae: VAE, path: str | os.PathLike) -> None:
     """Write `vae` to `path`. An earlier file there is replaced only by a complete new one."""
     if not isinstance(vae, VAE):
         raise TypeError(f"Call save(vae, path): the first argument is a {type(vae).__name__}.")
+    if odd := vae.params.keys() ^ vae.shapes.keys():
+        raise ValueError(f"vae.params and the model's parts disagree about a weight {min(odd)!r}.")
     progress = vae.progress
     header = {
         "format": FORMAT,
@@ -50,7 +51,7 @@ def save(vae: VAE, path: str | os.PathLike) -> None:
         "columns": vae.columns,
         "given_columns": vae.given_columns,
         "linear_path": bool(vae.linear_path),
-        "untouched": vae.fingerprint() == vae.first_weights,
+        "untouched": vae.untouched,
         "progress": {key: getattr(progress, key) for key in ("epochs", "optimizer", "steps")},
     }
     if hasattr(vae, "schema"):  # Its columns decide its parts.
@@ -66,7 +67,10 @@ def save(vae: VAE, path: str | os.PathLike) -> None:
         for name, (shape, dtype) in _layout(vae).items():
             array = _checked(name, np.asarray(arrays[name], dtype), shape)
             with archive.open(_member(name), "w") as member:
-                np.lib.format.write_array(member, array, (1, 0), allow_pickle=False)
+                # NumPy's own writer would copy the numbers first.
+                form = np.lib.format.header_data_from_array_1_0(array)
+                np.lib.format.write_array_header_1_0(member, form)
+                member.write(array.ravel("F" if form["fortran_order"] else "C").data)
 
 
 def load(path: str | os.PathLike, **parts: Part) -> VAE:
@@ -88,7 +92,7 @@ def load(path: str | os.PathLike, **parts: Part) -> VAE:
             with zipfile.ZipFile(file) as archive:
                 return _read(archive, parts)
         except ValueError as error:
-            raise ValueError(f"Cannot load {path}: {str(error).rstrip('.')}.") from None
+            raise ValueError(f"Cannot load {path}: {str(error).rstrip('.')}.") from error.__cause__
         except (
             zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, RuntimeError, OSError,
             AttributeError,
@@ -125,8 +129,12 @@ def _read(archive: zipfile.ZipFile, own: dict[str, Part]) -> VAE:
     arrays = {}
     if header["version"] == 1:  # It gave a constant column a density like any other.
         arrays["change"] = np.zeros(layout.pop("change")[0])
-    arrays |= {name: _array(archive, name, *form) for name, form in layout.items()}
-    vae.params = {name: arrays.pop(name) for name in vae.params}
+    fault = "a part has changed since it was saved" if own else "it is damaged"
+    if own and (odd := {*archive.namelist()} ^ {"model.json", *map(_member, layout)}):
+        raise ValueError(f"{fault}: only one of the two has {min(odd).removesuffix('.npy')}")
+    vae.params = {}  # Their memory can serve the real ones.
+    arrays |= {name: _array(archive, name, *form, fault) for name, form in layout.items()}
+    vae.params = {name: arrays.pop(name) for name in vae.shapes}
     vae.linear_path = {name: arrays.pop(name) for name in layout if name.startswith("path:")}
     vae.first_weights = vae.fingerprint() if header.get("untouched") else None
     vae.scaling = _units(arrays, "")
@@ -149,6 +157,16 @@ def _described(part: Part) -> dict[str, Any]:
     }
 
 
+class _Blank(np.random.Generator):
+    """Spares the library's layers the drawing of weights that the file's will replace."""
+
+    def __init__(self) -> None:
+        super().__init__(np.random.PCG64(0))
+
+    def uniform(self, low: Any = 0, high: Any = 1, size: Any = None) -> Any:
+        return np.zeros(size, np.float32)
+
+
 def _model(header: dict, own: dict[str, Any]) -> VAE:
     """A new model with the file's structure. Version 1 states its parts by VAE's keywords."""
     described = header["parts"] if header["version"] > 1 else {}
@@ -165,13 +183,19 @@ def _model(header: dict, own: dict[str, Any]) -> VAE:
         from .tabular import TableVAE, records
 
         sizes = header["model"]
-        return TableVAE(records.restored(header["table"]), sizes["n_latent"], sizes["hidden"])
+        schema = records.restored(header["table"])
+        return TableVAE(schema, sizes["n_latent"], sizes["hidden"], _Blank())
     shipped = {
         role: SHIPPED[part["class"]](**part["settings"])
         for role, part in described.items()
         if role not in wanted
     }
-    vae = VAE(**header["model"], **shipped, **own)
+    if not own:
+        return VAE(**header["model"], **shipped, seed=_Blank())
+    try:
+        vae = VAE(**header["model"], **shipped, **own)
+    except Exception as error:
+        raise ValueError(f"a part that was passed failed, with {error!r}") from error
     for role, saved in wanted.items():
         if (passed := _described(own[role])) != saved:
             raise ValueError(f"its {role} was {_call(saved)}, but this one is {_call(passed)}")
@@ -212,16 +236,19 @@ def _member(name: str) -> str:
     return name.replace(":", "/") + ".npy"
 
 
-def _array(archive: zipfile.ZipFile, name: str, shape: tuple, dtype: str) -> np.ndarray:
+def _array(archive: zipfile.ZipFile, name: str, shape: tuple, dtype: str, fault: str) -> np.ndarray:
     """Read only as many bytes as the model's structure calls for, whatever the file claims."""
     with archive.open(_member(name)) as member:
         np.lib.format.read_magic(member)
         stated, by_column, stated_dtype = np.lib.format.read_array_header_1_0(member)
         if (stated, stated_dtype) != (shape, dtype):
-            raise ValueError(f"it is damaged: {name} is not {dtype} of shape {shape}")
-        data = member.read(math.prod(shape) * stated_dtype.itemsize + 1)
-    array = np.frombuffer(data, dtype).reshape(shape, order="F" if by_column else "C")
-    return _checked(name, array.copy("K"), shape)
+            raise ValueError(f"{fault}: {name} is not {dtype} of shape {shape}")
+        array = np.empty(shape, dtype, "F" if by_column else "C")
+        room = array.ravel("K").view(np.uint8).data
+        count = sum(member.readinto(room[part]) for part in blocks(len(room), 1))  # type: ignore[attr-defined]
+        if count < len(room) or member.read(1):  # At its end, a member's checksum is tested.
+            raise ValueError(f"it is damaged: {name} has the wrong length")
+    return _checked(name, array, shape)
 
 
 def _checked(name: str, array: np.ndarray, shape: tuple) -> np.ndarray:

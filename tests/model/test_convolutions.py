@@ -10,6 +10,7 @@ from vaelib import VAE, datasets, diagnose, elbo, fit, load, save
 from vaelib.engine import Step, T, function, grad, make_loop, symbol
 from vaelib.evaluation import exact_log_likelihood
 from vaelib.images import ConvDecoder, ConvEncoder, RoundedLogistic, convolve, convolve_transposed
+from vaelib.parts import CategoricalLikelihood
 
 
 def compiled(formula, **arrays):
@@ -130,3 +131,13 @@ def test_a_convolutional_vae_trains_and_is_saved_whole(likelihood, tmp_path):
 def test_mistakes_are_named(make, words):
     with pytest.raises(ValueError, match=words):
         make()
+
+
+def test_one_hot_classes_are_not_taken_for_pixels():
+    classes = {"likelihood": CategoricalLikelihood(3)}
+    with pytest.raises(ValueError, match="64 values, not 192"):
+        VAE(64, 2, encoder=ConvEncoder((8, 8)), **classes)
+    with pytest.raises(ValueError, match="needs a dense decoder"):
+        VAE(64, 2, decoder=ConvDecoder((8, 8)), **classes)
+    vae = VAE(64, 2, encoder=ConvEncoder((8, 8, 3)), **classes)  # The classes as colours.
+    assert vae.encode(np.arange(64) % 3)[0].shape == (1, 2)

@@ -284,3 +284,22 @@ def test_a_weight_that_its_part_forgets_is_named():
 def test_what_is_no_part_is_named(parts, words):
     with pytest.raises(ValueError, match=words):
         VAE(2, 1, **parts)
+
+
+def test_columns_need_not_all_state_a_mean():
+    class Halves(PoissonLikelihood):
+        def __call__(self, w, h):
+            mu = layer(w, "rate", h)
+            return Columns([Sheared(Normal(mu[:, :2], -9), 0), Poisson(mu[:, 2:])], [2, 1])
+
+    means = VAE(3, 1, likelihood=Halves(), seed=0).decode(0)  # Every layer gives 0 there.
+    np.testing.assert_allclose(means[0], [0, 0, 1], atol=0.25)
+
+
+def test_an_init_that_returns_nothing_is_named():
+    class Forgetful(FlowPrior):
+        def init(self, n_in, n_out, rng):
+            pass
+
+    with pytest.raises(ValueError, match="prior's init must return a dict"):
+        VAE(2, 1, prior=Forgetful())

@@ -42,7 +42,7 @@ def warmup(vae: VAE, epochs: int) -> float:
 
 def starts(vae: VAE, batch_size: int) -> int:
     """Several starts where a poor optimum is likely (few latents) and a trial is cheap."""
-    if vae.fingerprint() != vae.first_weights:
+    if not vae.untouched:
         return 1  # Someone has chosen the start.
     likely = vae.continuous and vae.hidden and vae.n_latent <= 2
     return 8 if likely and batch_size * vae.n_weights <= 2_000_000 else 1

@@ -20,7 +20,7 @@ FEWEST, MOST = 50, 1000  # Rows to judge by.
 def can_fall_back(vae: VAE, n_rows: int) -> bool:
     """Someone who chose the weights or wrote a part wants that very model."""
     usual = all(type(part) in _USUAL for part in vars(vae.networks).values())
-    return usual and has_rival(vae, n_rows) and vae.fingerprint() == vae.first_weights
+    return usual and has_rival(vae, n_rows) and vae.untouched
 
 
 def trails(

@@ -20,7 +20,7 @@ def adapted(vae: VAE, rows: np.ndarray, x: Any, given: Any) -> VAE:
     `rows` is `x`, checked.
     """
     vae, likelihood = vae.copy(), vae.networks.likelihood
-    untouched = vae.fingerprint() == vae.first_weights
+    untouched = vae.untouched
     vae.columns = vae.columns or checks.column_names(x)
     conditions = checks.given(given, vae.n_given, len(rows), vae.given_columns)
     if conditions is not None:
