@@ -61,3 +61,10 @@ def test_columns_are_matched_by_name():
     train, test = correlated(2)
     reordered = baselines.gaussian(pd.DataFrame(train), pd.DataFrame(test).iloc[:, ::-1])
     np.testing.assert_allclose(reordered, baselines.gaussian(train, test))
+
+
+@pytest.mark.parametrize("n_latent", [1.5, None, -1])
+def test_ppca_needs_a_whole_number_of_latents(n_latent):
+    x = np.random.default_rng(0).normal(size=(20, 3))
+    with pytest.raises(ValueError, match="n_latent must be a whole number"):
+        baselines.ppca(x, x, n_latent)

@@ -12,6 +12,7 @@ from sklearn.datasets import load_digits, load_iris, load_wine
 
 from vaelib import VAE, DivergenceError, datasets, diagnose, elbo, fit, load, save
 from vaelib.evaluation.symptoms import MAX_ROWS, kurtosis, strongest_link
+from vaelib.parts import CategoricalLikelihood
 
 X = datasets.semicircle(1000, seed=0)
 ROUNDED = np.column_stack([X[:, 0], np.round(4 * X[:, 1]) / 4])
@@ -218,3 +219,9 @@ def test_columns_are_matched_by_name_and_their_names_stay_text():
 def test_rows_that_cannot_be_examined_are_refused(good, x, words):
     with pytest.raises(ValueError, match=words):
         diagnose(good, x)
+
+
+def test_large_class_numbers_are_not_taken_for_other_units():
+    x = np.random.default_rng(0).integers(20, 24, (300, 1)).repeat(3, axis=1)
+    vae = trained(x, model={"likelihood": CategoricalLikelihood(24)}, epochs=60, beta=50)
+    assert names(vae, x) == ["posterior collapse"]

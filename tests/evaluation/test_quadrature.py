@@ -102,3 +102,10 @@ def test_a_trained_model_with_two_latents_against_a_very_fine_grid():
         found[:6], [special.logsumexp(j, b=step**2) for j in joints], atol=0.01
     )
     assert found.mean() > elbo(vae, x).mean()
+
+
+def test_each_row_is_integrated_under_its_own_condition():
+    vae, rng = VAE(2, 1, n_given=1, initial_log_var=0, seed=0), np.random.default_rng(0)
+    x, labels = rng.normal(size=(7, 2)), np.array([2, 0, 1, 0, 2, 2, 0])
+    alone = [exact_log_likelihood(vae, row, given=k)[0] for row, k in zip(x, labels, strict=True)]
+    np.testing.assert_allclose(exact_log_likelihood(vae, x, given=labels), alone, atol=1e-6)

@@ -29,7 +29,7 @@ def ppca(train: ArrayLike, test: ArrayLike, n_latent: int, *, scale: bool = Fals
     """
     train, test = _tables(train, test)
     n_features = train.shape[1]
-    if not 0 <= n_latent <= n_features:
+    if checks.whole("n_latent", n_latent, 0) > n_features:
         raise ValueError(f"n_latent must be between 0 and {n_features} columns, not {n_latent}.")
     mean = train.mean(axis=0)
     unit = (

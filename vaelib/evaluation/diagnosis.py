@@ -138,9 +138,11 @@ def _worse_than_no_code(s: Symptoms) -> Finding | None:
 
 
 def _units(vae: VAE, s: Symptoms, names: list[str]) -> Finding | None:
+    if not vae.continuous:  # Counts and classes have no units, and are never scaled.
+        return None
     seen = vae.scaling.to_model(s.rows, "float64")
     awkward = np.median(abs(seen), axis=0) > 10
-    if vae.continuous and not vae.scale:
+    if not vae.scale:
         awkward |= (np.ptp(seen, axis=0) > 0) & (seen.std(axis=0) < 0.01)
     if not awkward.any():
         return None

@@ -74,7 +74,9 @@ def _groups(vae: VAE, given: Any, count: int) -> list[tuple[Any, np.ndarray | No
     if given is None or len(given) == 1:
         return [(slice(None), given)]
     distinct, which = np.unique(given, axis=0, return_inverse=True)
-    return [(which.ravel() == k, condition) for k, condition in enumerate(distinct)]
+    which = which.ravel()
+    members = np.split(np.argsort(which, kind="stable"), np.cumsum(np.bincount(which))[:-1])
+    return [*zip(members, distinct, strict=True)]
 
 
 @once_a_form
