@@ -102,6 +102,8 @@ def test_the_density_works_in_bounded_memory():
         (lambda: datasets.semicircle(0), "n must be a whole number"),
         (lambda: datasets.moons(2.5), "n must be a whole number"),
         (lambda: datasets.ring(10**12), "100,000,000"),
+        (lambda: datasets.ring(5, seed=1.5), "seed must be a whole number"),
+        (lambda: datasets.true_log_density("ring", np.ma.masked_equal([[0, 9]], 9)), "NaN"),
         (lambda: datasets.spiral(5, noise=-1), "noise is a standard deviation"),
         (lambda: datasets.clusters(5, noise=np.nan), "noise is a standard deviation"),
         (lambda: datasets.true_log_density("square", [[0, 0]]), "Choose from semicircle"),
@@ -113,3 +115,10 @@ def test_the_density_works_in_bounded_memory():
 def test_bad_input_is_refused_with_its_cause(call, cause):
     with pytest.raises(ValueError, match=cause):
         call()
+
+
+def test_a_generator_serves_as_a_seed_and_moves_on():
+    rng = np.random.default_rng(0)
+    first, second = datasets.ring(5, seed=rng), datasets.ring(5, seed=rng)
+    assert np.array_equal(first, datasets.ring(5, seed=np.random.default_rng(0)))
+    assert not np.array_equal(first, second)

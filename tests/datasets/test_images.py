@@ -218,3 +218,8 @@ def test_binarise_gives_bits_that_a_seed_repeats_and_binarising_leaves_alone(gre
 def test_binarise_refuses_what_is_not_a_chance(grey):
     with pytest.raises(ValueError, match=r"must lie in \[0, 1\]"):
         datasets.binarise(grey)
+
+
+def test_binarise_says_to_leave_the_labels_out():
+    with pytest.raises(ValueError, match="x, labels ="):
+        datasets.binarise(datasets.digits("test"))

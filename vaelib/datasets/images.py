@@ -76,13 +76,12 @@ def fashion_mnist(
 
 def binarise(x: ArrayLike, *, seed: int | np.random.Generator | None = None) -> np.ndarray:
     """Zeros and ones in float32. Each value of `x` is the chance that its pixel becomes a one."""
+    if isinstance(x, Images):
+        raise ValueError("That is pictures and labels. Write x, labels = ..., then binarise(x).")
     chance = np.asarray(x)
-    if chance.size and not 0 <= chance.min() <= chance.max() <= 1:
-        raise ValueError(
-            f"Grey levels must lie in [0, 1], but x runs from {chance.min():g} to "
-            f"{chance.max():g}. For images, divide by 255."
-        )
-    noise = np.random.default_rng(seed).random(chance.shape, np.float32)
+    if chance.size:
+        checks.brightness("Grey levels", chance)
+    noise = checks.generator(seed).random(chance.shape, np.float32)
     return np.less(noise, chance, out=noise)
 
 

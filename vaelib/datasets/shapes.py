@@ -8,13 +8,17 @@ points and for computing their density.
 import math
 from collections.abc import Callable
 from numbers import Integral, Real
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from . import checks
 from .densities import log_normal, log_sum_exp
+from .scaling import blocks
 
 Curve = Callable[[np.ndarray], np.ndarray]
+Seed = int | np.random.Generator | None
 
 MAX_POINTS = 100_000_000
 # Quadrature needs nodes closer together than the noise, so its cost grows as 1 / noise.
@@ -59,7 +63,7 @@ _CURVES: dict[str, Curve] = {
 }
 
 
-def semicircle(n: int = 1000, noise: float = 0.05, *, seed: int | None = None) -> np.ndarray:
+def semicircle(n: int = 1000, noise: float = 0.05, *, seed: Seed = None) -> np.ndarray:
     """Points on the lower half of a circle: evenly spread from left to right, noisy in height.
 
     Returns shape (n, 2). With n=1000 and seed=0 these are the original experiment's points.
@@ -67,22 +71,22 @@ def semicircle(n: int = 1000, noise: float = 0.05, *, seed: int | None = None) -
     return _draw(_semicircle, n, noise, seed, noisy_columns=[1])
 
 
-def moons(n: int = 1000, noise: float = 0.05, *, seed: int | None = None) -> np.ndarray:
+def moons(n: int = 1000, noise: float = 0.05, *, seed: Seed = None) -> np.ndarray:
     """Points on two interlocking half circles, shape (n, 2)."""
     return _draw(_moons, n, noise, seed, noisy_columns=[0, 1])
 
 
-def ring(n: int = 1000, noise: float = 0.05, *, seed: int | None = None) -> np.ndarray:
+def ring(n: int = 1000, noise: float = 0.05, *, seed: Seed = None) -> np.ndarray:
     """Points on a whole circle, shape (n, 2)."""
     return _draw(_ring, n, noise, seed, noisy_columns=[0, 1])
 
 
-def spiral(n: int = 1000, noise: float = 0.05, *, seed: int | None = None) -> np.ndarray:
+def spiral(n: int = 1000, noise: float = 0.05, *, seed: Seed = None) -> np.ndarray:
     """Points on a spiral of a turn and a quarter, shape (n, 2)."""
     return _draw(_spiral, n, noise, seed, noisy_columns=[0, 1])
 
 
-def clusters(n: int = 1000, noise: float = 0.05, *, seed: int | None = None) -> np.ndarray:
+def clusters(n: int = 1000, noise: float = 0.05, *, seed: Seed = None) -> np.ndarray:
     """Points in four equally likely round clusters, shape (n, 2)."""
     return _draw(_clusters, n, noise, seed, noisy_columns=[0, 1])
 
@@ -101,7 +105,7 @@ def true_log_density(name: str, x: ArrayLike, noise: float = 0.05) -> np.ndarray
     if name not in _CURVES:
         raise ValueError(f"There is no shape called {name!r}. Choose from {', '.join(_CURVES)}.")
     _check_noise(noise, MIN_DENSITY_NOISE)
-    x = np.asarray(x, dtype=float)
+    x = checks.numbers("x", x).astype(float, copy=False)
     if x.ndim != 2 or x.shape[1] != 2:
         raise ValueError(f"x must have shape (rows, 2), but its shape is {x.shape}.")
     if not np.isfinite(x).all():
@@ -116,14 +120,13 @@ def true_log_density(name: str, x: ArrayLike, noise: float = 0.05) -> np.ndarray
     return _log_mixture(x / noise, _CURVES[name](u) / noise, weights) - 2 * math.log(noise)
 
 
-def _draw(
-    curve: Curve, n: int, noise: float, seed: int | None, noisy_columns: list[int]
-) -> np.ndarray:
+def _draw(curve: Curve, n: int, noise: float, seed: Seed, noisy_columns: list[int]) -> np.ndarray:
     if not isinstance(n, Integral) or not 1 <= n <= MAX_POINTS:
         raise ValueError(f"n must be a whole number from 1 to {MAX_POINTS:,}, not {n!r}.")
     _check_noise(noise, 0)
-    # RandomState's stream is frozen, so a seed gives the same points on every NumPy.
-    rng = np.random.RandomState(seed)
+    rng: Any = checks.generator(seed)
+    if rng is not seed:  # RandomState's stream is frozen: a number gives the same points for ever.
+        rng = np.random.RandomState(seed)
     x = curve(rng.uniform(size=n))
     x[:, noisy_columns] += noise * rng.standard_normal((n, len(noisy_columns)))
     return x
@@ -152,8 +155,6 @@ def _log_mixture(x: np.ndarray, centres: np.ndarray, weights: np.ndarray) -> np.
     """log sum_k weights[k] N(x; centres[k], I) for each row, a block of rows at a time."""
     result = np.empty(len(x))
     offsets = np.log(weights) - 0.5 * (centres**2).sum(axis=1)
-    step = _PAIRS_AT_ONCE // len(centres)
-    for start in range(0, len(x), step):
-        terms = x[start : start + step] @ centres.T + offsets
-        result[start : start + step] = log_sum_exp(terms.T)
+    for part in blocks(len(x), len(centres), _PAIRS_AT_ONCE):
+        result[part] = log_sum_exp((x[part] @ centres.T + offsets).T)
     return result + log_normal(x).sum(axis=1)
