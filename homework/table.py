@@ -8,7 +8,9 @@ from pathlib import Path
 import pandas as pd
 from nbgrader.api import Grade, Gradebook
 
-from vaelib.datasets import write_table
+from vaelib.datasets import TableError, write_table
+from vaelib.datasets.tables.report import Report
+from vaelib.datasets.tables.sources import as_text
 
 UNANSWERED = "no answer"
 NOT_MARKED = "Marking failed, and will be tried again next time."
@@ -18,12 +20,15 @@ def read_back(path: Path, book: Gradebook, name: str) -> None:
     """Copy the written answers' marks to the gradebook. If any is unclear, copy none."""
     if not path.exists():
         return
-    text = path.read_text("utf-8-sig", errors="replace")
+    try:
+        text = as_text(path.read_bytes(), ",", None, Report()).data.decode()
+    except TableError as error:
+        raise ValueError(f"Cannot read {path}: {error}") from None
     delimiter = next((mark for mark in ",;\t" if mark in text.partition("\n")[0]), ",")
     rows = csv.DictReader(io.StringIO(text), delimiter=delimiter)
     if "student" not in (rows.fieldnames or []):
         raise ValueError(f"{path} has no column called student. Save it as CSV, headings first.")
-    everyone = _grades(book, name)
+    everyone, typed = _grades(book, name), dict[Grade, float]()
     for row in rows:
         entries = {k: (row[k] or "").strip() for k in row if k and k.startswith("written_")}
         # A spreadsheet drops a number's leading zeros.
@@ -42,6 +47,8 @@ def read_back(path: Path, book: Gradebook, name: str) -> None:
                 raise ValueError(f"{where}, which is not a number.") from None
             if not 0 <= grade.manual_score <= grade.max_score:
                 raise ValueError(f"{where}, which is out of {grade.max_score:g}.")
+            if typed.setdefault(grade, grade.manual_score) != grade.manual_score:
+                raise ValueError(f"{where}, but {typed[grade]:g} in another row.")
             grade.needs_manual_grade = False
     book.db.commit()
 

@@ -207,6 +207,27 @@ def test_homework_marks_by_hand_come_back_from_a_spreadsheet(term, rows, tmp_pat
     assert ran.stat().st_mtime_ns == before
 
 
+@pytest.mark.filterwarnings("ignore:Object of type <Submitted")
+@pytest.mark.parametrize(("encoding", "mark"), [("cp1252", ";"), ("utf-16", "\t"), ("utf-8", ",")])
+def test_homework_marks_are_read_in_each_form_that_excel_saves(tmp_path, encoding, mark):
+    from homework.table import read_back
+    from homework.term import Term
+
+    path = tmp_path / "marks.csv"
+    with Term(tmp_path).gradebook() as book:
+        book.add_assignment("set1"), book.add_notebook("set1", "set1")
+        book.add_grade_cell("written_1", "set1", "set1", max_score=10, cell_type="markdown")
+        book.add_student("José_Müller"), book.add_submission("set1", "José_Müller")
+        lines = [f"student{mark}written_1", f"José_Müller{mark}7"]
+        path.write_bytes("\r\n".join(lines).encode(encoding))
+        read_back(path, book, "set1")
+        assert book.find_submission("set1", "José_Müller").score == 7
+
+        path.write_bytes("\r\n".join([*lines, f"José_Müller{mark}3"]).encode(encoding))
+        with pytest.raises(ValueError, match="'3' for written_1, but 7 in another row"):
+            read_back(path, book, "set1")
+
+
 def test_homework_files_that_cannot_be_marked_are_explained(term, tmp_path):
     from homework import submissions
 
