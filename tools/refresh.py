@@ -13,6 +13,7 @@ from nbclient import NotebookClient
 from nbformat import NotebookNode
 
 from vaelib.course import files
+from vaelib.datasets.files import replacing
 
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 # Progress bars and notices of compiling depend on the computer, not on the lesson.
@@ -72,7 +73,8 @@ def refresh(path: Path) -> None:
         "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
         "language_info": {"name": "python"},
     }
-    nbformat.write(notebook, path)
+    with replacing(path) as file:
+        file.write(f"{nbformat.writes(notebook)}\n".encode())
 
 
 if __name__ == "__main__":

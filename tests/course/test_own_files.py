@@ -4,6 +4,7 @@ import pytest
 from nbformat.v4 import new_code_cell, new_notebook
 
 from tools.refresh import kernel, run
+from vaelib.course import files
 from vaelib.course.own_files import Stop, new_folder, plain_stops
 
 
@@ -41,3 +42,11 @@ def test_a_new_folder_never_takes_a_name_that_is_in_use(tmp_path):
     assert [new_folder(tmp_path / "a.b").name for _ in range(3)] == ["a.b", "a.b-3", "a.b-4"]
     with pytest.raises(FileNotFoundError, match="Cannot make the folder"):
         new_folder(tmp_path / "absent" / "a")
+
+
+def test_a_learners_copy_is_no_lesson(tmp_path, monkeypatch):
+    (tmp_path / "notebooks").mkdir()
+    for ending in "", "-Copy1", " copy", " (1)", " - Kopie", ".nbconvert":
+        (tmp_path / "notebooks" / f"01_a_b{ending}.ipynb").touch()
+    monkeypatch.setattr(files, "ROOT", tmp_path)
+    assert [path.name for path in files.lessons()] == ["01_a_b.ipynb"]

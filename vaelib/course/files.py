@@ -3,6 +3,7 @@
 import importlib.util
 import json
 import os
+import re
 from pathlib import Path
 
 from ..datasets.files import replacing
@@ -14,9 +15,9 @@ ROOT = HERE.parent.parent if IN_CHECKOUT else HERE
 
 
 def lessons() -> list[Path]:
-    """The lessons in order, without the checkpoints and copies that Jupyter leaves beside them."""
+    """The lessons in order, without the copies that editors and file managers make of them."""
     found = (ROOT / "notebooks").glob("[0-9][0-9]_*.ipynb")
-    return sorted(path for path in found if "-Copy" not in path.name)
+    return sorted(path for path in found if re.fullmatch(r"\w+", path.stem))
 
 
 def missing(lesson: Path) -> list[str]:
