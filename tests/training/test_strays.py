@@ -76,3 +76,20 @@ def test_heavy_tails_train(name):
 @pytest.mark.parametrize("table", [load_wine, load_breast_cancer, load_digits])
 def test_real_tables_have_no_strays(table):
     assert not any(len(strays(column)) for column in table().data.T)
+
+
+@pytest.mark.parametrize(
+    ("values", "counts"),
+    [
+        ([1, 2, 3, 40], [12, 5, 12, 1]),
+        ([0.1, 0.2, 0.3, 5], [12, 5, 12, 1]),
+        ([0, 1, 10, 1000], [7, 9, 13, 1]),
+        ([0, 1, 10, 1000], [8, 7, 12, 3]),
+        ([0, 1, 12], [15, 14, 1]),
+    ],
+)
+def test_ties_in_a_short_column_are_no_proof_that_its_rare_value_is_wrong(values, counts):
+    column = np.repeat(np.array(values, float), counts)
+    assert not len(strays(column))
+    for wrong in -999, 1e7:
+        assert strays(np.r_[column[: -counts[-1]], wrong]).tolist() == [30 - counts[-1]]

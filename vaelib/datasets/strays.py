@@ -51,11 +51,16 @@ def _breaks_the_tail(ranked: np.ndarray, count: int) -> bool:
 
     Under any power law, k times the gap between the logs of the k-th largest value and the next
     has one exponential distribution for all k. So the gaps that follow say what to expect.
+    Ties leave no gaps, which proves nothing: so a repeated far value counts once, and at least
+    the gaps of evenly spread values are expected.
     """
     following = min((len(ranked) - count) // 2, 30)
-    logs = np.log(ranked[count - 1 : count + following + 1])
-    gap, *others = -np.diff(logs) * np.arange(count, count + following + 1)
-    return following >= 10 and following * np.log1p(gap / (sum(others) + 1e-9)) > SURPRISE
+    if following < 10:
+        return False
+    gaps = -np.diff(np.log(ranked[count - 1 : count + following + 1]))
+    ranks = np.arange(count + 1, count + following + 1)
+    expected = max(ranks @ gaps[1:], sum(ranks / (len(ranked) - ranks)))
+    return following * np.log1p(len(set(ranked[:count])) * gaps[0] / expected) > SURPRISE
 
 
 def _are_codes(values: np.ndarray, reach: float) -> bool:
