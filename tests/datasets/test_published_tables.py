@@ -107,6 +107,8 @@ def test_dashes_for_units():
     assert values(table) == {"soil": ["clay", "sand"], "pH": [6.5, None], "share": [0.3, None]}
     assert "units: line 2" in repr(table.attrs["notes"])
     assert values(read("pH,share\n-,-\n6.5,0.3\n")) == {"pH": [6.5], "share": [0.3]}
+    with pytest.warns(TableWarning, match="as the names"):
+        assert values(read("shop,2021,2022\n,-,-\nA,5,3\n"))["2021"] == [5]
 
 
 @pytest.mark.parametrize("repeats", [1, 200])

@@ -2,6 +2,7 @@ import datetime
 import io
 import warnings
 import zipfile
+from dataclasses import replace
 from unittest import mock
 
 import numpy as np
@@ -57,6 +58,8 @@ def values(table):
         "| x | y |\n|:--|--:|\n| 1.5 | 2 |\n| 3.25 | 4 |\n| 5 | 7 |\n",
         "======\nx    y\n------\n1.5  2\n3.25 4\n5    7\n------\n",
         "x    y\n---  ---\n1.5  2\n3.25 4\n5    7\n",
+        "x\u00a0\u00a0\u00a0y\n1.5  2\n3.25 4\n5    7\n",
+        "x,y\n,-\n" + ROWS,
         "x,y\n$1.50,2 kg\n$3.25,4 kg\n$5.00,7 kg\n",
     ],
 )
@@ -86,6 +89,18 @@ def test_forms_of_one_table(text):
         ('"a\nb",x\n"c, ""d""\n\ne",1\n', {"a\nb": ['c, "d"\n\ne'], "x": [1]}),
         ("tags,x\na;b,1\nc;d,2\n", {"tags": ["a;b", "c;d"], "x": [1, 2]}),
         ('"""a""",x\nb,1\n', {'"a"': ["b"], "x": [1]}),
+        ("t\tx\n" + "74 °C, 21 µm\t5.5\n" * 4, {"t": ["74 °C, 21 µm"] * 4, "x": [5.5] * 4}),
+        ("at  x\n" + "Elm St, 2  5\n" * 4, {"at": ["Elm St, 2"] * 4, "x": [5] * 4}),
+        (
+            "2020 1   3.5\n2020 2   0.5\n",
+            {"column 1": [2020, 2020], "column 2": [1, 2], "column 3": [3.5, 0.5]},
+        ),
+        (
+            "day,x\n12/01/2020,\n13/01/2020,2\n",
+            {"day": ["12/01/2020", "13/01/2020"], "x": [None, 2]},
+        ),
+        ("sex,x\nm,NA\nf,2\n", {"sex": ["m", "f"], "x": [None, 2]}),
+        ("e\u0301,x\ne\u0301,1\n\u00e9,2\n", {"\u00e9": ["\u00e9", "\u00e9"], "x": [1, 2]}),
         ("#,x\n1,2.5\n2,3.5\n", {"#": [1, 2], "x": [2.5, 3.5]}),
         ("c,x\n#fff,1\n#000,2\n", {"c": ["#fff", "#000"], "x": [1, 2]}),
         ("x,y\n#N/A,1\n2,#DIV/0!\n-,.\n", {"x": [None, 2, None], "y": [1, None, None]}),
@@ -127,6 +142,35 @@ def test_names_and_types(text, expected):
         ("id,1,2\n7,5,3\n8,1,2\n", "header=None", {"id": [7, 8], "1": [5, 1], "2": [3, 2]}),
         ("Title\nw\n1\n", "line 1.*header=", {"w": [1]}),
         ("w\n1,5\n2,5\n", "sep=','", {"w": [1.5, 2.5]}),
+        (
+            "Title\nw\n1,5\n2,5\n-3,5\n\nNote: by us, 2020\n",
+            "one number.*sep=','|line [17]",
+            {"w": [1.5, 2.5, -3.5]},
+        ),
+        ("20,38\n24,5\n", "several numbers.*sep=';'", {"column 1": [20, 24], "column 2": [38, 5]}),
+        ("mass, kg\n20,38\n24,5\n", "several numbers.*sep=';'", {"mass": [20, 24], "kg": [38, 5]}),
+        (
+            "Plot 7  4.5\nPlot 5  8.5\n",
+            "sep=' '",
+            {"column 1": ["Plot 7", "Plot 5"], "column 2": [4.5, 8.5]},
+        ),
+        (
+            "body mass  n\n4.5  7\n8.5  2\n(2 rows)\n",
+            "sep=' '|footer",
+            {"body mass": [4.5, 8.5], "n": [7, 2]},
+        ),
+        (
+            "yes,\nno,2.5\nno,1.5\n",
+            "line 1.*header=None",
+            {"column 1": ["no", "no"], "column 2": [2.5, 1.5]},
+        ),
+        ("x\ty\n490.079\t2\n", "line 2.*decimal=", {"x": [490.079], "y": [2]}),
+        (
+            "Table 1\na\t5\nb\t7\n",
+            "title, pass sep=",
+            {"column 1": ["Table", "a", "b"], "column 2": [1, 5, 7]},
+        ),
+        ("x\n12.345\n", "line 2.*decimal=", {"x": [12.345]}),
         ("x,y\n1,2\n3\n4,5\n", "line 3.*skip=", {"x": [1, 3, 4], "y": [2, None, 5]}),
         ('a,x\nb,"1,234"\n', "line 2.*decimal=", {"a": ["b"], "x": [1234]}),
         ("x\n1\n<5\n3\n", "'<5' on line 3.*missing=", {"x": ["1", "<5", "3"]}),
@@ -201,6 +245,18 @@ def test_arguments_overrule():
         read(ROWS, header=0)
 
 
+@pytest.mark.parametrize("title", ["# made in 2020, by us\n", "Results, spring\n\n"])
+def test_names_that_could_be_a_title_are_noted(title):
+    assert "Took line 1 as the names. Pass skip=" in repr(read(title + ROWS).attrs["notes"])
+    assert values(read(title + ROWS, skip=[1])) == NUMBERED
+
+
+def test_long_files_keep_every_digit():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"x": rng.normal(size=400) * 10.0 ** rng.integers(-30, 30, 400), "n": 1})
+    pd.testing.assert_frame_equal(read(table.to_csv(index=False)), table, check_exact=True)
+
+
 def test_notes_account_for_every_line_set_aside():
     notes = repr(read("Title\nx,y\ncm,kg\n1.5,2\n\n# hm\n3.25,4\n5,7\n").attrs["notes"])
     for part in "table: line 1", "units: line 3", "empty: line 5", "comments: line 6":
@@ -249,6 +305,13 @@ def test_two_sheets_of_numbers_need_a_choice():
         read(data, sheet="C")
 
 
+def test_an_empty_sheet_is_passed_over_or_refused():
+    data = workbook(A=[], B=[["y"], [3], [4]])
+    assert values(read(data)) == {"y": [3, 4]}
+    with pytest.raises(TableError, match="empty"):
+        read(data, sheet="A")
+
+
 def test_workbooks_that_unpack_to_too_much(monkeypatch):
     book = openpyxl.Workbook()
     book.active["A1"] = book.active["XFD1048576"] = 1
@@ -294,7 +357,11 @@ def cell_by_cell(text, **options):
     """The outcome without the shortcuts: every line is taken apart, and pandas types nothing."""
     with (
         mock.patch.object(body, "_doubted", lambda text, _: np.ones(len(text.ends), bool)),
-        mock.patch.object(reading, "parse", lambda *given, exact: parsing.parse(*given, True)),
+        mock.patch.object(
+            reading,
+            "parse",
+            lambda text, wanted, layout: parsing.parse(text, wanted, replace(layout, numeric=[])),
+        ),
     ):
         return outcome(text, **options)
 

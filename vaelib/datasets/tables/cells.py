@@ -1,7 +1,7 @@
 """What one cell means: a number in some spelling, a missing value, or text."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import filterfalse
 
@@ -22,7 +22,7 @@ _LABEL = re.compile(rf"\d+(?:[a-zA-Z]|(?:{_FLAG})(?<=[a-z]))")  # such as 5m, 3b
 # These mean "missing" in any column. The others do so only among numbers: "None" and "-" are
 # ordinary answers in a column of text.
 ALWAYS_MISSING = frozenset(["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "<NA>", "?"])
-_MARKS = re.compile(
+MISSING = re.compile(
     rf"|[-–—−?*._:]+|: ?(?:{_FLAG})|n[./]? ?[ad]\.?|k\. ?a\.|[-+]?nan|null|none|nil|missing|<na>"
     r"|\\n|#[a-z/0]+[!?]|#n/?[av]",  # a spreadsheet's errors, such as #DIV/0!
     re.IGNORECASE,
@@ -77,12 +77,8 @@ def is_number(cell: str) -> bool:
     return bool(_EITHER.fullmatch(cell) or number(cell, ".") or number(cell, ","))
 
 
-def is_missing(cell: str) -> bool:
-    return _MARKS.fullmatch(cell) is not None
-
-
 def is_text(cell: str) -> bool:
-    return not is_number(cell) and not is_missing(cell)
+    return not is_number(cell) and not MISSING.fullmatch(cell)
 
 
 def is_rule(cells: list[str]) -> bool:
@@ -95,7 +91,12 @@ def unusual(cells: Iterable[str]) -> Iterator[str]:
     return filterfalse(_EITHER.fullmatch, cells)
 
 
-def proven_decimals(cells: list[str]) -> set[str]:
+def mostly_numbers(cells: Sequence[str]) -> bool:
+    odd = [*unusual(cells)]
+    return len(cells) - len(odd) + sum(map(is_number, odd)) >= max(sum(map(is_text, odd)), 1)
+
+
+def proven_marks(cells: list[str]) -> set[str]:
     """The decimal marks that some cell demands: 0.5 demands a point, but 1.234 and 12 do not."""
     return {
         mark

@@ -8,7 +8,7 @@ from itertools import takewhile, zip_longest
 import numpy as np
 import pandas as pd
 
-from .cells import ALWAYS_MISSING, affixes, is_missing, is_number, is_text, number, unusual
+from .cells import ALWAYS_MISSING, MISSING, affixes, is_text, mostly_numbers, number, unusual
 from .report import Report, TableError, listed, quoted
 
 SENTINELS = (-9999, -999, -999.9, -99.99)  # which some sources write for "not measured"
@@ -19,7 +19,7 @@ def name_columns(
 ) -> dict[str, np.ndarray]:
     """Give every column a name of its own, and drop margins with neither a name nor a value."""
     named: dict[str, np.ndarray] = {}
-    taken, seen, changed = set(header or ()), Counter[str](), []
+    taken, seen = set(header or ()), Counter[str]()
     for position, (given, column) in enumerate(zip_longest(header or (), columns), 1):
         if not given and column.dtype == object and not any(map(str.strip, column)):
             report.notes.append(f"Set aside as having no name and no values: column {position}.")
@@ -29,9 +29,7 @@ def name_columns(
             seen[base] += 1
             name = f"{base} ({seen[base] + 1})"
         named[name] = column
-        if header and name != given:
-            changed.append(name)
-    if changed:
+    if header and (changed := [name for name in named if name not in taken]):
         report.notes.append(f"Empty or repeated names became {listed(changed)}.")
     return named
 
@@ -75,13 +73,12 @@ class Converter:
     def _numbers(self) -> pd.Series | None:
         """The numbers that the cells spell, or None if they must stay text."""
         if word := next(filter(is_text, unusual(self.cells)), None):
-            sample = [self.cells[code] for code in self.codes[:: len(self.codes) // 200 + 1]]
-            if sum(map(is_number, sample)) >= max(sum(map(is_text, sample)), 1):
+            if mostly_numbers([self.cells[i] for i in self.codes[:: len(self.codes) // 200 + 1]]):
                 advice = f"missing=[{quoted(word)}] to read that as missing, or skip= to drop lines"
                 self._doubt(f"stays text because of {self._where(word)}. Pass {advice}")
             return None
         odd = set(unusual(self.cells))
-        marks = set(filter(is_missing, odd))
+        marks = set(filter(MISSING.fullmatch, odd))
         present = [cell for cell in self.cells if cell not in marks]
         units, flags = affixes(odd - marks)
         if not present and marks - ALWAYS_MISSING:
@@ -127,7 +124,7 @@ class Converter:
         usual = "," if sep == ";" else "."
         if usual not in cell and sep != ",":
             raise TableError(f"{self.label} {doubt}. Pass decimal='.' or decimal=','.")
-        if "," in cell:
+        if "," in cell or sep not in ("", ","):
             advice = f"It was read as {number(cell, usual)}; pass decimal= to choose"
             self._doubt(f"{doubt}. {advice}")
         return readings[usual]

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
-from itertools import zip_longest
+from dataclasses import dataclass, field
+from itertools import islice, zip_longest
 from typing import Literal
 
 import numpy as np
 
-from .cells import UNITS, is_number, is_rule, is_text, number, proven_decimals, unusual
+from .cells import UNITS, is_number, is_rule, is_text, mostly_numbers, number, proven_marks, unusual
 from .records import Text, typical_width
 from .report import Record, Report, TableError, check_size, shown
 
@@ -22,7 +22,7 @@ _UNIT = re.compile(rf"[(\[].*[)\]]|.*[/°%µμ²³$€£].*|[AJNK]|deg.*|(year|d
 class Layout:
     width: int  # the cells in a row of data
     numeric: list[int]  # the columns that mostly hold numbers
-    decimals: set[str]  # the decimal marks that their first cells demand
+    decimals: set[str] = field(default_factory=set)  # the marks that their first cells demand
     header: list[str] | None = None
     start: int = 1  # the first line of data
 
@@ -62,11 +62,12 @@ def find_layout(text: Text, header: Header, skip: set[int], report: Report) -> L
         if layout.header is None:
             raise TableError(f"header={header} points at no names. Lines count from 1.")
     above = [record for record in head if record[0] < (line or layout.start)]
-    numbers = any(layout.numbers(cells) and not layout.is_comment(cells) for _, cells in above)
-    advice = "header=None, or another line, to keep more" if numbers or layout.width == 1 else ""
+    titles = [cells for _, cells in above if not layout.is_comment(cells)]
+    fits = any(layout.numbers(row) or (len(row) == layout.width and not line) for row in titles)
+    advice = "header=None, or another line, to keep more" if fits or layout.width == 1 else ""
     report.set_aside("above the table", above, advice)
     whole = [row for at, row in head if at >= layout.start and len(row) == layout.width]
-    layout.decimals = proven_decimals([cell for row in whole for cell in layout.measured(row)])
+    layout.decimals = proven_marks([cell for row in whole for cell in layout.measured(row)])
     if layout.header is None:
         report.notes.append("No header was read, so the columns are numbered.")
     else:
@@ -91,11 +92,8 @@ def _measure(rows: list[list[str]]) -> Layout:
     """Describe the typical row, giving titles and comments no say."""
     rows = [row for row in rows if not row[0].startswith(_COMMENT)] or rows
     counted = [row for row in rows if any(map(is_number, row))] or rows
-    layout = Layout(typical_width(counted), [], set())
-    for index, column in enumerate([*zip_longest(*counted[-50:], fillvalue="")][: layout.width]):
-        if sum(map(is_number, column)) >= max(sum(map(is_text, unusual(column))), 1):
-            layout.numeric.append(index)
-    return layout
+    columns = [*zip_longest(*counted[-50:], fillvalue="")][: typical_width(counted)]
+    return Layout(typical_width(counted), [i for i, c in enumerate(columns) if mostly_numbers(c)])
 
 
 def _infer(head: list[Record], layout: Layout, spaced: bool, report: Report) -> int:
@@ -112,12 +110,13 @@ def _infer(head: list[Record], layout: Layout, spaced: bool, report: Report) -> 
 
     rows = [record for record in head if not layout.is_comment(record[1])]
     wide = [record for record in rows if spans(record[1])]
-    counted = [(n, cells) for n, cells in wide if layout.numbers(cells) and not layout.wordy(cells)]
-    end = next((line for line, cells in counted if not layout.words(cells)), head[-1][0] + 1)
+    clean = (line for line, cells in wide if not layout.words(cells) and layout.numbers(cells))
+    end = next(clean, head[-1][0] + 1)
     named = [(line, cells) for line, cells in wide if line < end and layout.wordy(cells)]
     chosen = _best_names(named, layout) if layout.numeric else next(iter(wide), None)
     if not chosen or 2 * len(layout.words(chosen[1])) <= len(layout.numeric):
-        chosen = _numbers_as_names(counted[:50], layout, report) or chosen
+        counted = (r for r in wide if layout.numbers(r[1]) and not layout.wordy(r[1]))
+        chosen = _numbers_as_names([*islice(counted, 50)], layout, report) or chosen
     if not chosen and (above := [record for record in head if record[0] < end]):
         line, (mark, *rest) = above[-1]  # as numpy.savetxt writes it, or a column named "#"
         bare = mark if not spaced and mark.startswith(("%", "# of ")) else mark.lstrip("#%/ ")
@@ -129,7 +128,9 @@ def _infer(head: list[Record], layout: Layout, spaced: bool, report: Report) -> 
         layout.start = next((line for line, cells in data if not layout.wordy(cells)), 1)
         return 0
     layout.header, layout.start = chosen[1], chosen[0] + 1
-    for line, cells in (record for record in rows if chosen[0] < record[0] < end):
+    if chosen not in rows or layout.start not in dict(head):  # a comment, or set apart
+        report.notes.append(f"Took line {chosen[0]} as the names. Pass skip= if it is a title.")
+    for line, cells in (record for record in rows if record[0] > chosen[0]):
         if _is_units(cells, layout):
             report.set_aside("as units", [(line, cells)])
         elif _is_subheading(cells, layout):
@@ -154,9 +155,9 @@ def _best_names(named: list[Record], layout: Layout) -> Record | None:
 def _is_units(cells: list[str], layout: Layout) -> bool:
     """Whether a record is mostly units, or nothing but dashes in their place."""
     found = [bool(_UNIT.fullmatch(cell)) and len(cell) < 12 for cell in cells if is_text(cell)]
-    dashes = set(cells) <= {"", "-", "–", "—"} and _filled(cells) > 1
-    units = 2 * sum(found) > len(found) or dashes
-    return units and bool(layout.numeric) and not layout.numbers(cells)
+    dashes = set(cells) <= {"", "-", "–", "—"} and len(cells) > 1
+    units = (2 * sum(found) > len(found) and layout.words(cells)) or (dashes and layout.numeric)
+    return bool(units) and not layout.numbers(cells)
 
 
 def _is_subheading(cells: list[str], layout: Layout) -> bool:

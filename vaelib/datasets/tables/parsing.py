@@ -11,21 +11,19 @@ from .cells import ALWAYS_MISSING
 from .header import Layout
 from .records import Text
 
+# Before 3.1, pandas' usual converter rounds the last digit wrongly, and makes a tiny number 0.
+_EXACTLY = {"float_precision": "round_trip"} if pd.__version__ < "3.1" else {}
 
-def parse(text: Text, wanted: np.ndarray, layout: Layout, exact: bool) -> list[np.ndarray]:
-    """The columns of the `wanted` lines: as cells, or if they hold plain numbers, as numbers.
 
-    pandas may round a number's last binary digit wrongly, so with `exact` all come as cells.
-    """
+def parse(text: Text, wanted: np.ndarray, layout: Layout) -> list[np.ndarray]:
+    """The columns of the `wanted` lines: as cells, or if they hold plain numbers, as numbers."""
     sep, positions, proven = text.sep, range(layout.width), layout.decimals
     data = text.only(wanted, heading=sep.join(map(str, positions)))
     mark = "," if proven == {","} and sep != "," else "."
     # Until some cell settles it, the mark may separate thousands.
     settled = proven == {mark} or (sep == "," and not proven) or mark.encode() not in data
-    # pandas 2 reads 17 digits and counts leading zeros among them, so a tiny number becomes 0.
-    if b"00000000" in data and re.search(rb"00000000(?<=[.,].{8})(?<![1-9].{9})0*+[1-9]", data):
-        settled = False
-    plain = set() if exact else set(layout.numeric).intersection(positions)
+    plain = set(layout.numeric).intersection(positions)
+    gaps = [gap for gap in ALWAYS_MISSING if gap[:1].encode() in data]  # each costs pandas time
     while True:
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
             frame = pd.read_csv(
@@ -35,25 +33,20 @@ def parse(text: Text, wanted: np.ndarray, layout: Layout, exact: bool) -> list[n
                 usecols=positions,
                 index_col=False,
                 dtype=dict.fromkeys(set(positions) - plain, object),
-                na_values={str(index): ALWAYS_MISSING for index in plain},
+                na_values={str(index): gaps for index in plain},
                 keep_default_na=False,
-                skipinitialspace=True,
+                skipinitialspace=b" " in data,
+                **_EXACTLY,
             )
         columns = [column.to_numpy() for _, column in frame.items()]
-        misread = {index for index in plain if not _is_faithful(columns[index], settled)}
-        whole = {i for i in plain - misread if not (columns[i] > np.floor(columns[i])).any()}
-        if whole and _has_padding(data, sep, mark):
-            misread |= whole
-        if not misread:
+        typed = {i for i in plain if columns[i].dtype.kind in ("if" if settled else "i")}
+        # Whole numbers may have lost leading zeros or last digits, and empty columns their marks.
+        if whole := {i for i in typed if not (columns[i] > np.floor(columns[i])).any()}:
+            padded = _has_padding(data, sep, mark)
+            typed -= {i for i in whole if padded or not np.fmax.reduce(abs(columns[i])) < 2**53}
+        if typed == plain:
             return columns
-        plain -= misread
-
-
-def _is_faithful(column: np.ndarray, settled: bool) -> bool:
-    """Whether pandas made numbers of a column that keep all their digits."""
-    if column.dtype.kind not in ("if" if settled else "i") or np.isnan(column).all():
-        return False
-    return np.nanmax(abs(column)) < 2**53 or bool((column > np.floor(column)).any())
+        plain = typed
 
 
 def _has_padding(data: bytes, sep: str, mark: str) -> bool:

@@ -69,7 +69,7 @@ def read_table(
         layout = find_layout(text, header, skipped, report)
         wanted, lines = find_rows(text, layout, skipped, footer, report)
         layout.decimals = {decimal} if decimal else layout.decimals
-        columns = parse(text, wanted, layout, exact=is_sheet or len(lines) < 300)
+        columns = parse(text, wanted, layout)
         if len(columns[0]) != len(lines):
             raise TableError("a stray quote joins some of its lines. Remove it, or pass sep=.")
         named = name_columns(columns, layout.header, report)

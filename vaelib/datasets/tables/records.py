@@ -4,18 +4,19 @@ import csv
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, takewhile
 from statistics import multimode
 
 import numpy as np
 
-from .cells import is_number, is_text
+from .cells import is_number, is_text, mostly_numbers, unusual
 from .report import Record, Report, TableError, check_size
 
 SPACES = " "  # any run of spaces and tabs
 WIDE_SPACES = "  "  # two or more, so that cells may hold single ones
 # A number or a quote beside what could be a separator. A single space counts only among numbers.
 _JOINED = re.compile(r'[\d"]( *[\t;|,]|  )|([\t;|,] *|  )[-."]?\d|^[-\d.,]+ [-\d., ]+$|" | "')
+_PAIR = re.compile(r"(^| )[-\d.,]*\d -?[\d.,]+( |$)")  # of numbers, with one space between
 
 
 class Text:
@@ -26,6 +27,8 @@ class Text:
 
     def __init__(self, data: bytes, sep: str) -> None:
         self.spaced = sep in (SPACES, WIDE_SPACES)
+        if self.spaced and b"\xa0" in data:  # copied from a web page; one alone may join digits
+            data = re.sub(rb"(?:\xc2\xa0| ){2,}", b"  ", data)
         if sep == SPACES:
             data = data.replace(b"\t", b" ")
         elif sep == WIDE_SPACES:
@@ -34,7 +37,9 @@ class Text:
             gap = rb"[ \t]{2,}|\t" if self.spaced else sep.encode()
             data, sep = re.sub(rb'("[^"\n]*")|' + gap, lambda m: m[1] or b"\t", data), "\t"
         self.data, self.sep = data, sep
-        self.ends = _line_ends(data)
+        feeds = np.frombuffer(data, np.uint8) == ord("\n")
+        check_size(lines=int(np.count_nonzero(feeds)))
+        self.ends = np.r_[0, np.flatnonzero(feeds) + 1]  # the position after each line, from 1
         self.continued: set[int] = set()  # the lines found to start inside a quoted cell
 
     def records(self, starts: Iterable[int] | None = None) -> Iterator[Record]:
@@ -87,13 +92,6 @@ class Text:
         return b"".join([f"{heading}\n".encode(), *parts])
 
 
-def _line_ends(data: bytes) -> np.ndarray:
-    """The position after each line, by the line's number from 1."""
-    feeds = np.frombuffer(data, np.uint8) == ord("\n")
-    check_size(lines=int(np.count_nonzero(feeds)))
-    return np.r_[0, np.flatnonzero(feeds) + 1]
-
-
 def typical_width(rows: list[list[str]]) -> int:
     """The commonest number of cells, away from the titles at the top."""
     widths = list(map(len, rows))
@@ -106,32 +104,43 @@ def find_separator(data: bytes, report: Report) -> str:
     head = list(islice(lines, 20))
     head += islice(lines, min(280, 1_000_000 // sum(map(len, head), 1)))
     sample = b"".join(head)
-    scores = {sep: _score(sample, sep) for sep in (*"\t;|,", SPACES, WIDE_SPACES)}
-    best = max(scores, key=scores.__getitem__)
-    if not scores[best]:  # one column, so any separator that the file lacks will do
-        return next((sep for sep in ";\t|" if sep.encode() not in sample), ",")
-    if (
-        best == ","
-        and b"," not in head[0]
-        and not any(is_text(n.decode().strip()) for n in head[1:])
-    ):
-        report.doubts.append(
-            "Read as one column of numbers with commas in them, as the first line has no comma. "
-            "Pass sep=',' if the commas separate columns."
-        )
-        return ";"
+    splits = {sep: _regular_rows(sample, sep) for sep in (*"\t;|,", SPACES, WIDE_SPACES)}
+    best = max(splits, key=lambda sep: len(splits[sep]) * (1.01 - _share(_JOINED, splits[sep])))
+    if not splits[best]:  # one column, so any separator that the file lacks will do
+        return next((sep for sep in "\t;|" if sep.encode() not in sample), ",")
+    # Wide gaps that suit as many rows outrank single spaces, unless those stand between numbers.
+    wide = max("\t", WIDE_SPACES, key=lambda sep: len(splits[sep]))
+    rows, finer = splits[wide], splits[SPACES]
+    if best == SPACES and len(rows) >= len(finer) and rows != finer and not _share(_PAIR, rows):
+        if len(rows) == len(finer) and wide == WIDE_SPACES:
+            report.doubts.append("Single spaces were kept in cells. Pass sep=' ' to split at them.")
+        return wide
+    if best == SPACES and splits["\t"] == finer[1:] != [] and any(map(is_number, finer[0])):
+        report.doubts.append("Only the first row has no tabs. If it is a title, pass sep='\\t'.")
+    # Lines such as `12,5` are two columns or one, unless a line such as `x,y` tells.
+    top = data[:5000].decode(errors="ignore").split("\n")
+    tells = (re.search(",[^ ]", line) and is_text(line) for line in top)
+    if best == "," and not any(tells) and mostly_numbers(top):
+        above = [b",", *takewhile(lambda line: not is_number(line.decode().strip()), head)]
+        best, other = (",", ";") if b"," in above[-1] else (";", ",")
+        read = "several numbers, not one" if best == "," else "one number, not several"
+        report.doubts.append(f"Read each line as {read}. If that is wrong, pass sep={other!r}.")
     return best
 
 
-def _score(sample: bytes, sep: str) -> float:
+def _regular_rows(sample: bytes, sep: str) -> list[list[str]]:
+    """The rows of the typical width, or none if `sep` does not divide the sample into columns."""
     rows: list[list[str]] = []
-    if sep[0].encode() in sample or sep == WIDE_SPACES:
+    if sep.encode() in sample or (sep == WIDE_SPACES and re.search(rb"[\t\xa0]", sample)):
         with suppress(TableError):  # the sample may end inside a quoted cell
             rows.extend(cells for _, cells in Text(sample, sep).records())
     width = typical_width([row for row in rows if re.search(r"\d", "".join(row))] or rows)
-    regular = [row for row in rows if len(row) == width]
-    cells = [cell for row in regular[-30:] for cell in row[:100]]
-    if width < 2 or (sep[0] == " " and not any(map(is_number, cells))):
-        return 0
-    joined = [cell for cell in cells if _JOINED.search(cell) and not is_number(cell)]
-    return len(regular) * (1.01 - len(joined) / len(cells))
+    regular = [row for row in rows if len(row) == width > 1]
+    numeric = any(is_number(cell) for row in regular[-30:] for cell in row[:100])
+    return regular if numeric or sep[0] != " " else []
+
+
+def _share(joined: re.Pattern[str], rows: list[list[str]]) -> float:
+    """The share of the last rows' cells that seem to be several, joined together."""
+    cells = [cell for row in rows[-30:] for cell in row[:100]] or [""]
+    return sum(not is_number(cell) for cell in filter(joined.search, unusual(cells))) / len(cells)

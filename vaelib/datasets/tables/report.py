@@ -6,9 +6,6 @@ from dataclasses import dataclass, field
 Record = tuple[int, list[str]]  # the line that it starts on, counted from 1, and its cells
 
 MAX_BYTES = 500_000_000  # of a file, and of a workbook once unpacked
-MAX_LINES = 10_000_000
-MAX_COLUMNS = 20_000
-MAX_CELLS = 60_000_000
 
 
 class TableError(ValueError):
@@ -39,7 +36,7 @@ class Report:
 
 def check_size(**sizes: int) -> None:
     """Refuse a table with too many `bytes`, `lines`, `columns` or `cells`."""
-    limits = {"bytes": MAX_BYTES, "lines": MAX_LINES, "columns": MAX_COLUMNS, "cells": MAX_CELLS}
+    limits = {"bytes": MAX_BYTES, "lines": 10_000_000, "columns": 20_000, "cells": 60_000_000}
     for unit, size in sizes.items():
         if size > limits[unit]:
             raise TableError(

@@ -3,8 +3,10 @@
 import io
 import os
 import re
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
+from unicodedata import normalize
 
 import chardet
 
@@ -14,6 +16,7 @@ from .report import MAX_BYTES, Report, TableError, check_size
 # A table has too few words to tell the old regional code pages apart: offered more of them, every
 # detector tried takes short French or German headers for Polish, Russian or Chinese.
 ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_detect = partial(chardet.detect, include_encodings=ENCODINGS, compat_names=False)
 
 
 def read_bytes(path: str | os.PathLike[str] | BinaryIO) -> bytes:
@@ -31,7 +34,7 @@ def read_bytes(path: str | os.PathLike[str] | BinaryIO) -> bytes:
 def as_text(data: bytes, sep: str | None, encoding: str | None, report: Report) -> Text:
     """Decode a text file, end every line with a line feed, and settle the separator."""
     newlines = io.IncrementalNewlineDecoder(None, translate=True)
-    data = newlines.decode(_decode(data, encoding, report).removeprefix("\ufeff"), True).encode()
+    data = normalize("NFC", newlines.decode(_decode(data, encoding, report), True)).encode()
     if not data.endswith(b"\n"):
         data += b"\n"
     if b"\0" in data:
@@ -62,11 +65,7 @@ def _arff_as_csv(declarations: bytes, rows: bytes) -> bytes:
 
 
 def _decode(data: bytes, encoding: str | None, report: Report) -> str:
-    if encoding is None:
-        found = chardet.detect(
-            data, max_bytes=MAX_BYTES + 1, include_encodings=ENCODINGS, compat_names=False
-        )
-        encoding = found["encoding"]
+    encoding = encoding or _detect(data, max_bytes=MAX_BYTES + 1)["encoding"]
     if encoding is None:
         raise TableError("it is neither text nor a spreadsheet. If it is compressed, unpack it.")
     try:
@@ -78,4 +77,4 @@ def _decode(data: bytes, encoding: str | None, report: Report) -> str:
         ) from error
     if not text.isascii() and not encoding.lower().startswith("utf"):
         report.notes.append(f"Decoded as {encoding}. If letters look wrong, pass encoding=.")
-    return text
+    return text.removeprefix("\ufeff")

@@ -3,6 +3,7 @@
 import csv
 import io
 import zipfile
+from unicodedata import normalize
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
@@ -32,7 +33,7 @@ def sheet_as_csv(data: bytes, sheet: str | int | None, report: Report) -> bytes:
     left = f", and not {listed(name for name in names if name != sheet)}" if names[1:] else ""
     report.notes.append(f"Read the sheet {quoted(str(sheet))}{left}.")
     csv.writer(text := io.StringIO(), quoting=csv.QUOTE_ALL, lineterminator="\n").writerows(rows)
-    return text.getvalue().encode()
+    return normalize("NFC", text.getvalue()).encode()
 
 
 def _only_table(book: CalamineWorkbook) -> str:
@@ -54,12 +55,9 @@ def _only_table(book: CalamineWorkbook) -> str:
 
 def _rows(book: CalamineWorkbook, name: str, count: int | None = None) -> list[list[str]]:
     sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-    if sheet.end is None:
-        return []
-    height, width = sheet.end[0] + 1, sheet.end[1] + 1
+    height, width = (last + 1 for last in sheet.end or (0, 0))
     check_size(columns=width, cells=height * width)
-    rows = sheet.to_python(skip_empty_area=False, nrows=count)
-    return [[_spelled(value) for value in row] for row in rows]
+    return [[*map(_spelled, row)] for row in sheet.to_python(skip_empty_area=False, nrows=count)]
 
 
 def _spelled(value: object) -> str:

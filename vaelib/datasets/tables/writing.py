@@ -11,6 +11,7 @@ import pandas as pd
 from ..files import replacing
 
 _FORMULA = re.compile(r"\s*[-=+@＝＋－＠]|[\t\r]")
+_EXACT = 2.0**53 - 1  # the largest float that stands for just one whole number
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ def write_table(
         if column.dtype.kind == "O":
             guarded += sum(_inert(cell) is not cell for cell in column)
             safe[position] = pd.Series([*map(_inert, column)], column.index, object)
-        elif column.dtype.kind == "f" and _is_whole(column.dropna()):
+        elif column.dtype.kind == "f" and column.clip(-_EXACT, _EXACT).round().equals(column):
             safe[position] = column.astype("Int64")  # a gap had made it floats
     names = [_inert(str(name)) for name in table.columns]
     text = safe.to_csv(header=names, index=False, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
@@ -54,10 +55,6 @@ def write_table(
             raise FileExistsError("it already exists. Choose another name, or pass overwrite=True")
         file.write(text.encode("utf-8-sig"))
     return Written(path, guarded)
-
-
-def _is_whole(values: pd.Series) -> bool:
-    return bool(((values == values.round()) & (values.abs() < 2**53)).all())
 
 
 def _inert(cell: object) -> object:
