@@ -210,3 +210,11 @@ def test_a_file_remembers_whether_fit_may_choose_the_start(tmp_path):
         save(vae, tmp_path / "m.vae")
         assert load(tmp_path / "m.vae").untouched == untouched
         vae.params["decoder.mu.b"] += 1
+
+
+def test_a_loaded_model_still_matches_what_is_given_by_name(tmp_path):
+    vae, x = VAE(1, 1, n_given=2, seed=0), np.arange(len(TABLE))
+    fit(vae, x, given=TABLE, epochs=0)
+    save(vae, tmp_path / "m.vae")
+    found = load(tmp_path / "m.vae").encode(x, given=TABLE.iloc[:, ::-1])
+    np.testing.assert_array_equal(found, vae.encode(x, given=TABLE))

@@ -68,3 +68,14 @@ def test_a_private_file_stays_private_and_a_link_stays_a_link(write, tmp_path):
     write(link)
     assert link.is_symlink() and path.read_bytes() != b"precious"
     assert stat.S_IMODE(path.stat().st_mode) == 0o600
+
+
+def test_every_byte_is_on_the_disk_before_the_old_file_goes(tmp_path, monkeypatch):
+    path, seen = tmp_path / "file", []
+    path.write_bytes(b"old")
+    monkeypatch.setattr(
+        os, "fsync", lambda n: seen.extend([os.fstat(n).st_size, path.read_bytes()])
+    )
+    with replacing(path) as file:
+        file.write(b"newer")
+    assert seen == [5, b"old"]

@@ -141,3 +141,9 @@ def test_one_hot_classes_are_not_taken_for_pixels():
         VAE(64, 2, decoder=ConvDecoder((8, 8)), **classes)
     vae = VAE(64, 2, encoder=ConvEncoder((8, 8, 3)), **classes)  # The classes as colours.
     assert vae.encode(np.arange(64) % 3)[0].shape == (1, 2)
+
+
+def test_what_is_given_passes_by_the_convolutions():
+    vae = VAE(16, 2, encoder=ConvEncoder((4, 4), (3,)), n_given=1, seed=0)
+    plain, told = (vae.encode(np.ones(16), given=[value])[0][0] for value in (0, 1))
+    np.testing.assert_allclose(told - plain, vae.params["encoder.mu.W"][-1], atol=1e-5)

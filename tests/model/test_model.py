@@ -131,3 +131,28 @@ def test_a_value_too_large_to_compute_with_is_named(vae):
 def test_a_wild_row_scores_very_low_and_never_nan(score):
     scores = score(VAE(2, 1, (), seed=0), [[0, 0], [-1e6, 0], [1e6, 0]])
     assert np.isfinite(scores[0]) and (scores[1:] < -1e9).all()
+
+
+def test_the_decoder_mirrors_the_encoders_widths_and_activations():
+    vae = VAE(2, 1, (5, 3), activation=("linear", "tanh"), seed=0)
+    W, z = vae.params, np.array([[-3], [2.0]])  # The biases begin at zero.
+    assert W["decoder.0.W"].shape == (1, 3)
+    expected = np.tanh(z @ W["decoder.0.W"]) @ W["decoder.1.W"] @ W["decoder.mu.W"]
+    np.testing.assert_allclose(vae.decode(z), expected, atol=1e-5)
+
+
+def test_a_bernoulli_pixel_has_the_spread_of_a_coin():
+    mean, sd = VAE(3, 1, likelihood="bernoulli", seed=0).observation([-2, 0, 2])
+    np.testing.assert_allclose(sd, stats.bernoulli(mean).std(), rtol=1e-5)
+
+
+@pytest.mark.parametrize(("likelihood", "bias"), [("bernoulli", "logits"), ("pixels", "centre")])
+def test_an_image_model_starts_at_the_mean_unless_its_biases_were_set(likelihood, bias):
+    x = np.random.default_rng(0).random((1000, 2)) < [0.1, 0.8]
+    new, by_hand = (VAE(2, 1, likelihood=likelihood, seed=0) for _ in range(2))
+    by_hand.params[f"decoder.{bias}.b"][:] = 0.25
+    for vae in new, by_hand:
+        fit(vae, x, epochs=0)
+    expected = special.logit(x.mean(axis=0)) if bias == "logits" else x.mean(axis=0)
+    np.testing.assert_allclose(new.params[f"decoder.{bias}.b"], expected, atol=0.01)
+    assert by_hand.params[f"decoder.{bias}.b"].tolist() == [0.25, 0.25]

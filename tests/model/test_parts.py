@@ -303,3 +303,24 @@ def test_an_init_that_returns_nothing_is_named():
 
     with pytest.raises(ValueError, match="prior's init must return a dict"):
         VAE(2, 1, prior=Forgetful())
+
+
+def test_a_mixture_draws_each_component_as_often_as_its_weight_says():
+    vae, shares = VAE(2, 1, prior=MixturePrior(3), seed=0), np.array([0.7, 0.25, 0.05])
+    vae.params["prior.logits"][:] = np.log(shares) + 1
+    vae.params["prior.mu"][:], vae.params["prior.log_var"][:] = [0, 1, 2], -10
+    chosen = vae.sample_prior(50_000, seed=0).round().astype(int).ravel()
+    np.testing.assert_allclose(np.bincount(chosen) / len(chosen), shares, atol=0.008)
+
+
+def test_a_network_that_states_no_width_gets_that_of_the_usual_one():
+    vae = VAE(2, 1, (7, 5, 3), encoder=Dropout(0.1), decoder=Dropout(0.1))
+    assert (vae.shapes["encoder.only.W"], vae.shapes["decoder.only.W"]) == ((2, 3), (1, 7))
+
+
+def test_an_edit_to_a_part_takes_effect_after_fit_too():
+    part = StudentLikelihood(3)
+    vae = VAE(2, 1, likelihood=part, seed=0)
+    fit(vae, X, epochs=1, starts=1, seed=0)
+    before, part.df = elbo(vae, X[:5]), 30
+    assert not np.allclose(elbo(vae, X[:5]), before)

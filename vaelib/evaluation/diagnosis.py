@@ -99,7 +99,7 @@ def diagnose(vae: VAE, x: Any, *, given: Any = None) -> Report:
 
 _UNTRAINED = Finding(
     "untrained",
-    "the weights are still the ones that the model started with.",
+    "fit has not trained this model yet.",
     "No epoch of training has finished.",
     "fit(vae, x). If that stopped with a DivergenceError, lower the learning_rate.",
 )

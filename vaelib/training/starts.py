@@ -1,5 +1,6 @@
 """Where a new model's training begins: in the data's units, and from one of several guesses."""
 
+import copy
 import zlib
 from collections.abc import Iterator
 from typing import Any
@@ -19,7 +20,9 @@ def adapted(vae: VAE, rows: np.ndarray, x: Any, given: Any) -> VAE:
 
     `rows` is `x`, checked.
     """
-    vae, likelihood = vae.copy(), vae.networks.likelihood
+    # The parts stay their owner's own objects, so that a later edit to one takes effect.
+    vae, likelihood = copy.copy(vae), vae.networks.likelihood
+    vae.params = copy.deepcopy(vae.params)
     untouched = vae.untouched
     vae.columns = vae.columns or checks.column_names(x)
     conditions = checks.given(given, vae.n_given, len(rows), vae.given_columns)
