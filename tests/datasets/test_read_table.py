@@ -251,6 +251,13 @@ def test_names_that_could_be_a_title_are_noted(title):
     assert values(read(title + ROWS, skip=[1])) == NUMBERED
 
 
+def test_a_footers_punctuation_settles_no_decimal_mark():
+    with pytest.warns(TableWarning) as caught:
+        table = read("t n x\na 1 37.564\nb 2 4.847\nc 3 5.125\nMade in 2020,\n", footer=1)
+    assert values(table)["x"] == [37.564, 4.847, 5.125]
+    assert "decimal=" in str(caught[0].message)
+
+
 def test_long_files_keep_every_digit():
     rng = np.random.default_rng(0)
     table = pd.DataFrame({"x": rng.normal(size=400) * 10.0 ** rng.integers(-30, 30, 400), "n": 1})

@@ -97,9 +97,9 @@ def mostly_numbers(cells: Sequence[str]) -> bool:
 
 
 def proven_marks(cells: list[str]) -> set[str]:
-    """The decimal marks that some cell demands: 0.5 demands a point, but 1.234 and 12 do not."""
+    """The decimal marks that some cell demands: 0.5 does, but 1.234, 12 and `2020,` do not."""
     return {
         mark
         for mark, other in (".,", ",.")
-        if any(mark in cell and number(cell, mark) and not number(cell, other) for cell in cells)
+        if any(mark in c[:-1] and number(c, mark) and not number(c, other) for c in cells)
     }
