@@ -42,15 +42,22 @@ def once_a_form(build: Callable[..., Built]) -> Callable[..., Built]:
 
     That means frozen dataclasses. Any other part may have been edited, so it is called anew.
     """
-    kept = functools.lru_cache(256)(build)
+
+    @functools.lru_cache(256)
+    def shelf(form: Form, *options: Any) -> list[Built]:
+        kinds = [vars(type(part)).get("__dataclass_params__") for part in vars(form.parts).values()]
+        if not all(kind and kind.frozen for kind in kinds):
+            raise TypeError
+        return []
 
     def lookup(form: Form, *options: Any) -> Built:
-        kinds = [vars(type(part)).get("__dataclass_params__") for part in vars(form.parts).values()]
         try:
-            frozen = all(kind and kind.frozen for kind in kinds) and hash(form) is not None
-        except TypeError:  # A field holds an array or a list.
-            frozen = False
-        return (kept if frozen else build)(form, *options)
+            kept = shelf(form, *options)
+        except TypeError:  # Also if a field holds an array or a list, which has no hash.
+            kept = []
+        if not kept:
+            kept.append(build(form, *options))
+        return kept[0]
 
     return lookup
 

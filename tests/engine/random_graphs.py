@@ -7,7 +7,7 @@ import sys
 
 import numpy as np
 
-from vaelib.engine import Step, T, grad, stop_gradient, symbol
+from vaelib.engine import Step, T, cpu, grad, stop_gradient, symbol
 from vaelib.engine.compiler import code, crew, jobs, plan, products
 from vaelib.engine.cpu import CpuLoop
 from vaelib.engine.functions import link, on_numpy
@@ -202,6 +202,7 @@ def share_everything(patch, threads):
     patch(crew, "size", lambda: threads)
     patch(plan, "SMALL_STEP", 0)
     patch(jobs, "SHARE", 1)
+    patch(cpu, "_idle", {})
 
 
 if __name__ == "__main__":

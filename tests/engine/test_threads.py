@@ -69,7 +69,7 @@ def test_several_threads_may_train_at_once(monkeypatch):
 @pytest.mark.filterwarnings("ignore:.*fork")
 def test_a_child_that_is_forked_while_helpers_work_can_train(monkeypatch):
     share_everything(monkeypatch.setattr, 2)
-    with crew.at_work(crew.new_mailboxes(2)):
+    with crew.at_work(crew.new_mailboxes()[:2]):
         child = multiprocessing.get_context("fork").Process(target=train, args=[19], daemon=True)
         child.start()
     child.join(120)

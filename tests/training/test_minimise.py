@@ -142,9 +142,8 @@ def test_divergence_names_its_cause_and_keeps_finite_weights():
 
 def test_an_interrupt_keeps_the_finished_epochs(monkeypatch):
     def interrupted(run, epochs, train=Trainer._train):
-        if run.epoch:
-            raise KeyboardInterrupt
-        train(run, epochs)
+        yield next(train(run, epochs))
+        raise KeyboardInterrupt
 
     loss, W = regression()
     monkeypatch.setattr(Trainer, "_train", interrupted)

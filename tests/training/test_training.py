@@ -162,9 +162,8 @@ def test_an_interrupt_keeps_the_finished_epochs(monkeypatch):
     train = Run._train
 
     def interrupted(run, epochs):
-        if run.epoch:
-            raise KeyboardInterrupt
-        train(run, epochs)
+        yield next(train(run, epochs))
+        raise KeyboardInterrupt
 
     vae = VAE(2, 1, seed=0)
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):

@@ -83,7 +83,7 @@ def rows(name: str, x: Any, width: int, columns: tuple[str, ...] | None = None) 
         )
     if order := column_order(name, x, width, columns):
         array = array[:, order]
-    if not (np.isfinite(array.min()) and np.isfinite(array.max())):
+    if not (math.isfinite(array.min()) and math.isfinite(array.max())):
         bad, names = np.argwhere(~np.isfinite(array)), columns or column_names(x) or range(width)
         place = row_name(x if np.ndim(x) == 2 or width == 1 else array, bad[0, 0])
         raise ValueError(
@@ -114,6 +114,8 @@ def given(x: Any, width: int, count: int, columns: tuple[str, ...] | None) -> np
 
 def numbers(name: str, x: Any) -> np.ndarray:
     """`x` as an array of floats, of any shape."""
+    if type(x) is np.ndarray and x.dtype.char in "fd" and x.dtype.isnative:
+        return x
     if hasattr(x, "toarray"):
         if math.prod(x.shape) > MAX_SPARSE_CELLS:
             raise ValueError(

@@ -66,12 +66,17 @@ class Scaling:
         """The numbers of the constant columns."""
         return np.flatnonzero(self.change)
 
+    @cached_property
+    def is_none(self) -> bool:
+        """Whether the model's units are the user's."""
+        return not (self.centre.any() or (self.spread != 1).any() or len(self.fixed))
+
     def constants(self, dtype: str) -> dict[str, np.ndarray]:
         """What the graph needs to know about the columns."""
         varies = {"varies": (self.change == 0).astype(dtype)} if len(self.fixed) else {}
         return {"log_floor": self.log_floor.astype(dtype), **varies}
 
-    @property
+    @cached_property
     def log_volume(self) -> float:
         """Subtract this from a log-density in the model's units to get one in the user's."""
         return float(np.where(self.change, -np.log1p(-self.change), np.log(self.spread)).sum())
@@ -83,12 +88,14 @@ class Scaling:
 
     def correction(self, x: np.ndarray) -> np.ndarray:
         """What to add to each row's log-density in the model's units, constant columns and all."""
+        if not len(self.fixed):
+            return np.full(len(x), -self.log_volume)
         change = self.change[self.fixed]
         return self.changed(x) @ np.log(change / (1 - change)) - self.log_volume
 
     def to_model(self, x: np.ndarray, dtype: str, table: Any = None) -> np.ndarray:
         """`table` is what the user passed, for a message to name its rows."""
-        if not self.centre.any() and (self.spread == 1).all() and not len(self.fixed):
+        if self.is_none:
             return x.astype(dtype, copy=False)
         out = np.empty(x.shape, dtype)
         for part in blocks(*x.shape):
@@ -108,6 +115,8 @@ class Scaling:
 
     def to_user(self, mean: np.ndarray, sd: np.ndarray | None = None) -> None:
         """Convert in place. NumPy is slow along short rows, so those go column by column."""
+        if self.is_none:
+            return
         for j in range(len(self.spread)) if len(self.spread) < 8 else [slice(None)]:
             mean[:, j] = mean[:, j] * self.spread[j] + self.centre[j]
             if sd is not None:

@@ -1,7 +1,7 @@
 """Run a step on the processor, in compiled code that neither allocates nor returns to Python."""
 
+import ctypes
 import time
-from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,9 @@ from .compiler.places import Buffer
 from .compiler.plan import Plan
 from .loop import Arrays, Result, Step, finished
 
+# For each fed input, a C-ordered array in the step's dtype, and the rows to take from it. With None
+# they are taken in turn, and the last is repeated to fill the last step.
+Sources = dict[str, tuple[np.ndarray, np.ndarray | None]]
 # Planning a step takes some milliseconds, so the latest workspaces are kept, up to these limits.
 MAX_IDLE, MAX_IDLE_BYTES, MAX_PLANS = 64, 100_000_000, 8
 _idle: dict[tuple, "Workspace"] = {}
@@ -20,45 +23,56 @@ _idle: dict[tuple, "Workspace"] = {}
 class Workspace:
     """The held inputs of one step at one size, and its plan for each number of rows."""
 
-    def __init__(self, step: Step, shapes: dict[str, tuple], threads: int) -> None:
+    def __init__(self, step: Step, shapes: dict[str, tuple]) -> None:
         self.step, self.shapes = step, shapes
         held = (name for name in shapes if name not in step.fed)
         self.held = {name: Buffer(shapes[name], step.dtype) for name in held}
+        self.updated: dict[str, np.ndarray] = {}  # Read-only copies of what those still hold.
         self.streams: dict[str | int, np.ndarray] = {}
-        self.mailboxes = crew.new_mailboxes(threads)
+        self.mailboxes = crew.new_mailboxes()
         self.plans: dict[int, Plan] = {}
         self.bytes = 0
 
     def plan(self, rows: int) -> Plan:
-        if rows not in self.plans:
+        plan = self.plans.get(rows)
+        if plan is None or (plan.is_large and plan.jobs.threads != crew.size()):
             fed = {name: (rows, *self.shapes[name])[: x.ndim] for name, x in self.step.fed.items()}
             plan = Plan(self.step, self.shapes | fed, self.held, self.streams, self.mailboxes)
             self.plans = dict([*self.plans.items()][1 - MAX_PLANS :]) | {rows: plan}
-            self.bytes = sum(buffer.memory.nbytes for buffer in self.held.values())
+            self.bytes = sum(self.held[n].memory.nbytes for n in [*self.held, *self.step.updates])
             self.bytes += sum(plan.jobs.bytes for plan in self.plans.values())
-        return self.plans[rows]
+        return plan
 
-    def run(self, held: Arrays, sources: dict, sizes: list[int]) -> list[np.ndarray]:
-        """Each output, end to end. A source is an array, and the rows to take from it or None."""
-        counts = Counter(sizes)
-        plans = {rows: self.plan(rows) for rows in counts}
+    def run(self, held: Arrays, sources: Sources, sizes: list[int], update: bool) -> list:
+        """Each output, end to end."""
+        jobs, threads, needs = {}, 1, []
+        for rows in set(sizes):
+            plan, count = self.plan(rows), sizes.count(rows)
+            jobs[rows] = plan.job if update else plan.outputs_job
+            threads = max(threads, plan.jobs.shares * plan.jobs.threads)
+            needs.append([(count * shape[0], shape[1:]) for shape in plan.output_shapes])
         outputs = []
-        for shapes in zip(*(plan.output_shapes for plan in plans.values()), strict=True):
-            if len({shape[1:] for shape in shapes}) > 1:
-                raise ValueError("Only an output's first axis may depend on the number of rows.")
-            length = sum(n * shape[0] for n, shape in zip(counts.values(), shapes, strict=True))
-            outputs.append(np.empty((length, *shapes[0][1:]), self.step.dtype))
+        for (length, row), *others in zip(*needs, strict=True):
+            for more, other in others:
+                length += more
+                if other != row:
+                    raise ValueError("Only an output's first axis may depend on the rows' number.")
+            outputs.append(np.empty((length, *row), self.step.dtype))
         for name, buffer in self.held.items():
-            buffer.array[...] = held[name]
+            if held[name] is not self.updated.get(name):
+                buffer.array[...] = held[name]
         for key, stream in self.streams.items():
             data, order = sources[key] if isinstance(key, str) else (outputs[key], None)
-            stream[:] = data.ctypes.data, 0 if order is None else order.ctypes.data, 0
-        jobs = b"".join(map({rows: plan.job for rows, plan in plans.items()}.__getitem__, sizes))
-        if any(plan.jobs.shares for plan in plans.values()):
-            with crew.at_work(self.mailboxes):
-                _take_steps(jobs)
+            stream[:] = data.ctypes.data, 0 if order is None else order.ctypes.data, 0, len(data)
+        listed = b"".join(map(jobs.__getitem__, sizes))
+        if threads > 1:
+            with crew.at_work(self.mailboxes[:threads]):
+                _take_steps(listed)
         else:
-            _take_steps(jobs)
+            _take_steps(listed)
+        self.updated = {n: self.held[n].array.copy("K") for n in self.step.updates if update}
+        for array in self.updated.values():
+            array.flags.writeable = False
         return outputs
 
 
@@ -70,29 +84,10 @@ class CpuLoop:
         self.tables = {name: np.ascontiguousarray(x, step.dtype) for name, x in tables.items()}
         self._large: dict[tuple, Workspace] = {}
 
-    def run(self, held: Arrays, feeds: Arrays, sizes: np.ndarray) -> Result:
-        return finished(*self.compute(held, feeds, sizes))
-
-    def compute(self, held: Arrays, feeds: Arrays, sizes: np.ndarray) -> tuple[Arrays, list]:
-        step, steps = self.step, sizes.tolist()
-        n_rows, held = sum(steps), step.values(held)
-        sources = {name: self._source(name, feeds[name], len(steps), n_rows) for name in step.fed}
-        shapes = {name: np.shape(value) for name, value in held.items()}
-        shapes |= {name: data.shape[1:] for name, (data, _) in sources.items()}
-
-        # Borrow a workspace, so that no other thread can use it. A large one stays with this loop.
-        key = step, *shapes.values(), (threads := crew.size())
-        space = self._large.pop(key, None) or _idle.pop(key, None)
-        space = space or Workspace(step, shapes, threads)
-        size, outputs = space.bytes, space.run(held, sources, steps)
-        updated = {name: space.held[name].array.copy("K") for name in step.updates}
-        (_idle if space.bytes <= MAX_IDLE_BYTES else self._large)[key] = space
-        if space.bytes != size:
-            _forget_the_oldest()
-
-        if any(faults.any() for faults in outputs[len(step.outputs) :]):
-            raise IndexError("An index from the data, such as a label, is past its axis's end.")
-        return updated, outputs[: len(step.outputs)]
+    def run(self, held: Arrays, feeds: Arrays, sizes: np.ndarray, update: bool = True) -> Result:
+        steps, n_rows = sizes.tolist(), sizes.sum()
+        sources = {n: self._source(n, feeds[n], len(steps), n_rows) for n in self.step.fed}
+        return finished(*compute(self.step, held, sources, steps, self._large, update))
 
     def _source(self, name: str, feed: Any, n_steps: int, n_rows: int) -> tuple[np.ndarray, Any]:
         """Kernels check no bounds, so check them here."""
@@ -105,6 +100,28 @@ class CpuLoop:
         if order is not None and (order.ndim > 1 or order.view(np.uint64).max() >= len(data)):
             raise ValueError(f"The feed {name!r} names a row that its table lacks.")
         return data, order
+
+
+def compute(
+    step: Step, held: Arrays, sources: Sources, sizes: list[int], large: dict, update: bool = True
+) -> tuple[Arrays, list[np.ndarray]]:
+    """The updated inputs and the outputs. A workspace too big to be kept goes to `large`."""
+    held = step.values(held)
+    shapes = {name: np.asarray(value).shape for name, value in held.items()}
+    shapes |= {name: data.shape[1:] for name, (data, _) in sources.items()}
+
+    # Borrow a workspace, so that no other thread can use it.
+    key = step, *shapes.values()
+    space = _idle.pop(key, None) or large.pop(key, None) or Workspace(step, shapes)
+    size, outputs, updated = space.bytes, space.run(held, sources, sizes, update), space.updated
+    (_idle if space.bytes <= MAX_IDLE_BYTES else large)[key] = space
+    if space.bytes != size:
+        _forget_the_oldest()
+
+    while len(outputs) > len(step.outputs):
+        if outputs.pop().any():
+            raise IndexError("An index from the data, such as a label, is past its axis's end.")
+    return updated, outputs
 
 
 def _forget_the_oldest() -> None:
@@ -120,6 +137,6 @@ def _take_steps(jobs: bytes) -> None:
     in_turn, done, count = compiled(kernels.in_turn, "float32"), 0, 2
     while now := jobs[16 * done : 16 * (done + count)]:
         began = time.monotonic()
-        in_turn(len(now) // 16, np.frombuffer(now, np.int64).ctypes.data)
+        in_turn(len(now) // 16, ctypes.cast(now, ctypes.c_void_p).value)  # type: ignore[arg-type]
         done += count
         count *= 4 if time.monotonic() - began < 0.05 else 1

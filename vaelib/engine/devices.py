@@ -26,13 +26,13 @@ class _CompiledIfPossible:
         self.step, self.tables = step, tables
         self.loop: Loop = CpuLoop(step, tables)
 
-    def run(self, held: Arrays, feeds: Arrays, sizes: np.ndarray) -> Result:
+    def run(self, held: Arrays, feeds: Arrays, sizes: np.ndarray, update: bool = True) -> Result:
         try:
-            return self.loop.run(held, feeds, sizes)
+            return self.loop.run(held, feeds, sizes, update)
         except NotImplementedError as error:
             if isinstance(self.loop, PlainLoop):
                 raise
             message = f"The compiled loop has no rule for {error}, so this will run more slowly."
         warnings.warn(message, SlowGraphWarning, stacklevel=2)
         self.loop = PlainLoop(self.step, self.tables)
-        return self.loop.run(held, feeds, sizes)
+        return self.loop.run(held, feeds, sizes, update)

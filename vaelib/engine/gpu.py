@@ -42,7 +42,7 @@ class JaxLoop:
         with jax.enable_x64(step.dtype == "float64"):
             self.tables = jax.device_put(dict(tables), self.device)
 
-    def run(self, held: Arrays, feeds: Arrays, sizes: np.ndarray) -> Result:
+    def run(self, held: Arrays, feeds: Arrays, sizes: np.ndarray, update: bool = True) -> Result:
         import jax
 
         step, pieces, first_row = self.step, [], 0

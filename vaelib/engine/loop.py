@@ -81,9 +81,9 @@ def finished(updated: Arrays, outputs: list[np.ndarray]) -> Result:
 
 
 class Loop(Protocol):
-    def run(self, held: Arrays, feeds: Arrays, sizes: np.ndarray) -> Result:
+    def run(self, held: Arrays, feeds: Arrays, sizes: np.ndarray, update: bool = True) -> Result:
         """Take one step for each of `sizes`, on that many rows. The arguments are left unchanged.
 
         A feed has the values of all steps, end to end. For an input that has a table, it has
-        row numbers in that table.
+        row numbers in that table. For one step, `update=False` lets a loop give only the outputs.
         """

@@ -15,7 +15,7 @@ class PlainLoop:
         self.step, self.tables = step, tables
         self.function, self.steps = step.function, 0
 
-    def run(self, held: Arrays, feeds: Arrays, sizes: np.ndarray) -> Result:
+    def run(self, held: Arrays, feeds: Arrays, sizes: np.ndarray, update: bool = True) -> Result:
         step, outputs, state = self.step, [], self.step.values(held)
         if self.steps < LONG <= self.steps + len(sizes) and (
             NAME != "theano" or library.config.cxx

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .compiler.values import LINE
-from .cpu import CpuLoop
+from .cpu import compute
 from .library import T, Tensor, inputs_of
 from .loop import Arrays, Step
 from .plain import PlainLoop
@@ -21,20 +21,24 @@ class Query:
         self.by_row = [not {*rows.values()}.isdisjoint(inputs_of([y])) for y in outputs]
         pairs = zip(outputs, self.by_row, strict=True)
         self.step = Step(dtype, whole, rows, {}, [y if r else T.shape_padleft(y) for y, r in pairs])
+        self.refused = False
 
     def __call__(self, values: Arrays) -> list[np.ndarray]:
-        rows = {name: values[name] for name in self.step.fed}
-        count = max(map(len, rows.values()), default=1)
-        sizes = [BLOCK] * ((count - 1) // BLOCK) + [(count - 1) % BLOCK + 1]
-        try:
-            outputs = self._compiled(values, rows, sizes)
-        except NotImplementedError:  # One pass on NumPy is quick enough to need no warning.
-            outputs = PlainLoop(self.step, {}).run(values, rows, np.array(sizes)).outputs
+        step = self.step
+        rows = {name: np.ascontiguousarray(values[name], step.dtype) for name in step.fed}
+        count, *others = {*map(len, rows.values())} or {1}
+        if others or not count:
+            raise ValueError("A query needs some rows, and equally many in each array.")
+        whole, last = [BLOCK] * ((count - 1) // BLOCK), (count - 1) % BLOCK + 1
+        if not self.refused:
+            # The last row is repeated up to one of a few sizes, so a few plans serve any count.
+            sizes = [*whole, LINE * (2 ** (-(-last // LINE)).bit_length() - 1)]
+            try:
+                outputs = compute(step, values, {k: (x, None) for k, x in rows.items()}, sizes, {})[
+                    1
+                ]
+            except NotImplementedError:
+                self.refused = True
+        if self.refused:  # One pass on NumPy is quick enough to need no warning.
+            outputs = PlainLoop(step, {}).run(values, rows, np.array([*whole, last])).outputs
         return [y[:count] if r else y[0] for y, r in zip(outputs, self.by_row, strict=True)]
-
-    def _compiled(self, values: Arrays, rows: Arrays, sizes: list[int]) -> list[np.ndarray]:
-        """Repeat the last row up to one of a few sizes, so that a few plans serve any count."""
-        count, last = sum(sizes), LINE * (2 ** (-(-sizes[-1] // LINE)).bit_length() - 1)
-        order, padded = np.arange(count - sizes[-1] + last), np.array([*sizes[:-1], last])
-        order[count:] = count - 1
-        return CpuLoop(self.step, rows).compute(values, dict.fromkeys(rows, order), padded)[1]

@@ -1,5 +1,6 @@
 """What the training step is fed: shuffled rows, fresh noise, and the numbers of the moment."""
 
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
@@ -8,6 +9,7 @@ import numpy as np
 
 Draw = Callable[[np.random.Generator, int], np.ndarray]  # Noise for this many rows.
 MOST_NOISE = 2**23  # Numbers that are drawn at a time.
+QUICK = 0.05  # Seconds.
 
 
 def batch_sizes(n_rows: int, size: int) -> np.ndarray:
@@ -29,6 +31,16 @@ class Batches(NamedTuple):
             {name: values[:steps] for name, values in self.numbers.items()},
             self.sizes[:steps],
         )
+
+
+def spans(epochs: range, first: int, most: int) -> Iterator[range]:
+    """The epochs in runs, which double in length for as long as they are over quickly."""
+    count = min(first, most)
+    while epochs:
+        began = time.monotonic()
+        yield epochs[:count]
+        epochs = epochs[count:]
+        count = min(2 * count, most) if time.monotonic() - began < QUICK else count
 
 
 def ahead(pieces: Iterator[Batches]) -> Iterator[Batches]:

@@ -5,6 +5,7 @@ import copy
 import functools
 import inspect
 import math
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -190,12 +191,13 @@ class Run(Trainer):
         run.advance(run.epochs)
         return run
 
-    def _train(self, epochs: range) -> None:
-        if not self._validation:
-            return super()._train(epochs)
-        for epoch in epochs:
-            super()._train(range(epoch, epoch + 1))
-            self._validation.judge(self._held)
+    def _train(self, epochs: range) -> Iterator[int]:
+        if self._validation:
+            self._many = 1
+        for count in super()._train(epochs):
+            if self._validation:
+                self._validation.judge(self._held)
+            yield count
 
     def _publish(self, params: dict[str, np.ndarray], progress: TrainingState) -> None:
         if self._validation and self._validation.best:

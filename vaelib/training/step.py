@@ -40,7 +40,8 @@ def descent(
 def empty_memory(params: Mapping[str, np.ndarray], optimizer: str) -> dict[str, np.ndarray]:
     """What the optimiser remembers before its first step."""
     slots = OPTIMIZERS[optimizer].memory
-    return {f"{slot}:{name}": np.zeros_like(p) for slot in slots for name, p in params.items()}
+    # Column by column, as the engine holds matrices.
+    return {f"{s}:{k}": np.zeros(p.shape, p.dtype, "F") for s in slots for k, p in params.items()}
 
 
 def steady_feeds(

@@ -12,7 +12,7 @@ from ..engine import Arrays, Step, make_loop, threads
 from ..model import Seed, TrainingState
 from ..optimizers import OPTIMIZERS
 from . import defaults
-from .batches import Batches, Draw, Feeder, ahead, batch_sizes
+from .batches import Batches, Draw, Feeder, ahead, batch_sizes, spans
 from .progress_bar import progress_bar
 from .step import empty_memory, steady_feeds
 
@@ -80,10 +80,10 @@ class Trainer:
         self._loop = make_loop(step, data, self._device)
         self._names = [*terms, *self._annealed(np.zeros(1), 1)]
         self._record = [np.empty((len(self._names), 0))]
-        # A block of epochs lasts a fraction of a second, so memory does not grow with them.
-        size = sum(param.size for param in params.values()) + 2000
-        work = (int(self._sizes.sum()) + 30 * len(self._sizes)) * size
-        self._block = max(1, 1_000_000_000 // work)
+        # So many epochs last about a hundredth of a second; and so many are little to hold.
+        rows, size = int(self._sizes.sum()), sum(param.size for param in params.values()) + 2000
+        self._few = 1_000_000_000 // ((rows + 30 * len(self._sizes)) * size) + 1
+        self._many = 2**18 // rows + 1
 
     # What a subclass supplies.
 
@@ -118,9 +118,7 @@ class Trainer:
         last = min(self.epoch + epochs, self.epochs)
         with progress_bar(last - self.epoch, self._show_progress) as bar:
             try:
-                while self.epoch < last:
-                    count = min(self._block, last - self.epoch)
-                    self._train(range(self.epoch, self.epoch + count))
+                for count in self._train(range(self.epoch, last)):
                     terms = dict(zip(self._names, self._record[-1][:, -1], strict=True))
                     bar.set_postfix_str(self._status(terms), refresh=False)
                     bar.update(count)
@@ -137,29 +135,34 @@ class Trainer:
     def _dealt(self, epochs: range) -> Iterator[Batches]:
         """In a small model, shuffles and noise are a quarter of the work. Another core can help."""
         numbers = functools.partial(self._numbers, horizon=self.epochs)
-        count = -(-(2**16) // int(self._sizes.sum()))
-        if count >= len(epochs) or threads() == 1:
-            return self._feeder.deal(epochs, numbers)
-        parts = (epochs[k : k + count] for k in range(0, len(epochs), count))
-        return ahead(piece for part in parts for piece in self._feeder.deal(part, numbers))
+        start = self._many // 16 + 1
+        helped = start < min(self._few, self._many, len(epochs)) and threads() > 1
+        parts = spans(epochs, start if helped else self._few, self._many)
+        pieces = (piece for part in parts for piece in self._feeder.deal(part, numbers))
+        return ahead(pieces) if helped else pieces
 
-    def _train(self, epochs: range) -> None:
-        held, values = self._held, [np.empty((len(self._names), 0))]
-        left = len(epochs) * len(self._sizes)
+    def _train(self, epochs: range) -> Iterator[int]:
+        """Train, and say from time to time how many more epochs have been finished and kept."""
+        held, values, steps = self._held, [], 0
         for batches in self._dealt(epochs):
-            result, left = self._try(held, batches), left - len(batches.sizes)
+            result, steps = self._try(held, batches), steps + len(batches.sizes)
+            count, spare = divmod(steps, len(self._sizes))
             # A step's cost comes before its update, so the very last update needs its own look.
-            ends = epochs.stop == self.epochs and not left
-            if result is None or (ends and self._try(result[0], batches.first(1)) is None):
+            ends = self.epoch + count == self.epochs
+            if result is None or (ends and not self._try(result[0], batches.first(1), False)):
                 raise self._diverged(held, values, batches)
-            held = result[0]
-            values.append(result[1])
-        self._keep(held, values)
+            held, values = result[0], [*values, result[1]]
+            if not spare:
+                self._keep(held, values)
+                values, steps = [], 0
+                yield count
 
-    def _try(self, held: Arrays, batches: Batches) -> tuple[Arrays, np.ndarray] | None:
+    def _try(
+        self, held: Arrays, batches: Batches, update: bool = True
+    ) -> tuple[Arrays, np.ndarray] | None:
         """The state after these steps and each step's terms, or None if any is not finite."""
         feeds = batches.rows | batches.numbers
-        updated, terms, finite = self._loop.run(held, feeds, batches.sizes)
+        updated, terms, finite = self._loop.run(held, feeds, batches.sizes, update)
         if not finite:
             return None
         annealed = [feeds[name] for name in self._names[len(terms) :]]
@@ -181,7 +184,7 @@ class Trainer:
         )
         if good > 1 and (result := self._try(held, batches.first(good - 1))):
             self._keep(result[0], [*values, result[1]])
-        at_once = not good and not self.epoch and len(values) == 1
+        at_once = not good and not self.epoch and not values
         error = DivergenceError(
             f"Training diverged in epoch {self.epoch + 1}: the numbers became infinite or NaN. "
             f"The weights keep their last finite values. {self._advice(at_once)}"

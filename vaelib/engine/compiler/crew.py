@@ -40,8 +40,8 @@ def size() -> int:
     return max(1, min(MAX_THREADS, usable or 1, *limits))
 
 
-def new_mailboxes(threads: int) -> np.ndarray:
-    return np.zeros((threads, MAILBOX_BYTES // 8), np.int64)
+def new_mailboxes() -> np.ndarray:
+    return np.zeros((MAX_THREADS, MAILBOX_BYTES // 8), np.int64)
 
 
 @contextlib.contextmanager

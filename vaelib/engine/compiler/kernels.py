@@ -171,14 +171,20 @@ def transpose(code: Code) -> None:
 
 
 def point(code: Code) -> None:
-    """List where a stream's next rows are. A stream is data, row numbers or 0, and a count."""
+    """List where a stream's next rows are.
+
+    A stream is its data, row numbers or 0, the count of rows taken, and the data's length.
+    Only its last step may reach past that length, and then meets the last row again.
+    """
     count, row_bytes, stream, table = code.arguments(4)
-    data, order, done = (stream[k] for k in range(3))
+    data, order, done, length = (stream[k] for k in range(4))
     with code.either(order != 0) as (shuffled, in_turn):
         with shuffled:
             code.repeat(count, lambda i: table.__setitem__(i, data + order[done + i] * row_bytes))
         with in_turn:
             code.repeat(count, lambda i: table.__setitem__(i, data + (done + i) * row_bytes))
+            last, spare = data + (length - 1) * row_bytes, done + count - length
+            code.repeat(spare, lambda i: table.__setitem__(count - 1 - i, last))
     stream[2] = done + count
 
 

@@ -168,6 +168,8 @@ class Lowering(Values):
             shape = a.shape[:-1] + b.shape[1:]
             a, b = self.reshape(a, (-1, a.shape[-1])), self.reshape(b, (b.shape[0], -1))
             return self.reshape(self._dot(a, b), shape)
+        if len(a.shape) == len(b.shape) == 2 and a.shape[1] == 1:
+            return self.map("Mul", a, b)  # Nothing is summed, so this can join the next loop.
         if len(a.shape) == len(b.shape) == 2 and (product := self._unfolded_dot(a, b)):
             return product
         last = max(len(a.shape), len(b.shape))

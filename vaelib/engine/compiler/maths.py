@@ -25,24 +25,41 @@ def polynomial(x: Term, coefficients: Sequence[float]) -> Term:
     return functools.reduce(lambda y, c: y * x + c, reversed(lower), x.like(highest))
 
 
-def exp(x: Term, less_one: bool = False) -> Term:
-    """exp(n ln 2 + r) is 2**n times a Taylor series in r. Denormal results become zero."""
+def _exp_parts(x: Term) -> tuple[Term, Term, Term]:
+    """x as n ln 2 + r. This gives n, n in the place of an exponent's bits, and exp(r) - 1."""
     limits = x.code.limits
     rounder = 1.5 * 2.0**limits.nmant  # Adding this leaves the nearest integer in the lowest bits.
     rounded = x * (1 / LN2) + rounder
     n = rounded - rounder
     r = (x - n * LN2_HIGH) - n * LN2_LOW
-    series = polynomial(
-        r, [1 / math.factorial(k) for k in range(1, 8 if limits.bits == 32 else 14)]
-    )
-    y = ((series * r + 1.0).bits() + (rounded.bits() << limits.nmant)).bits()
-    y = where(x < math.log(limits.tiny) + 1e-4, 0.0, y)
+    series = [1 / math.factorial(k) for k in range(1, 8 if limits.bits == 32 else 14)]
+    return n, rounded.bits() << limits.nmant, polynomial(r, series) * r
+
+
+def exp(x: Term, less_one: bool = False) -> Term:
+    """Denormal results become zero."""
+    limits, (n, exponent, rest) = x.code.limits, _exp_parts(x)
+    y = where(x < math.log(limits.tiny) + 1e-4, 0.0, ((rest + 1.0).bits() + exponent).bits())
     y = where(x < math.log(limits.max), y, x * math.inf)
-    return where(n == 0.0, series * r, y - 1.0) if less_one else y
+    return where(n == 0.0, rest, y - 1.0) if less_one else y
+
+
+def _decay(x: Term) -> Term:
+    """exp(-|x|), which cannot overflow. A loop with a softplus and its slope computes it once."""
+    x = -abs(x)
+    _, exponent, rest = _exp_parts(x)
+    power = (exponent + x.like(1.0).bits()).bits()
+    return where(x < math.log(x.code.limits.tiny) + 1e-4, 0.0, rest * power + power)
+
+
+def _log_one_plus(m: Term, terms: int) -> Term:
+    """The series of 2 atanh(m / (2 + m))."""
+    r = m / (m * 0.5 + 1.0)
+    return r * polynomial(r * r, [1 / (4**k * (2 * k + 1)) for k in range(terms)])
 
 
 def log(x: Term, plus_one: bool = False) -> Term:
-    """With x = 2**n (1 + m), this is n ln 2 plus the series of 2 atanh(m / (2 + m))."""
+    """With x = 2**n (1 + m), this is n ln 2 + log(1 + m)."""
     limits, whole = x.code.limits, x + 1.0 if plus_one else x
     denormal = whole < float(limits.tiny)
     bits = (whole if plus_one else where(denormal, whole * 2.0**64, whole)).bits()
@@ -53,9 +70,7 @@ def log(x: Term, plus_one: bool = False) -> Term:
         m = where(n == 0.0, x, m)
     else:
         n = where(denormal, n - 64.0, n)
-    r = m / (m * 0.5 + 1.0)
-    series = [1 / (4**k * (2 * k + 1)) for k in range(5 if limits.bits == 32 else 11)]
-    y = n * LN2 + r * polynomial(r * r, series)
+    y = n * LN2 + _log_one_plus(m, 5 if limits.bits == 32 else 11)
     y = where(whole > 0.0, y, where(whole == 0.0, -math.inf, math.nan))
     return where(x < math.inf, y, x)
 
@@ -73,11 +88,12 @@ def tanh(x: Term) -> Term:
 
 
 def sigmoid(x: Term) -> Term:
-    return 1.0 / (1.0 + exp(-x))
+    e = _decay(x)
+    return where(x < 0.0, e, 1.0) / (1.0 + e)
 
 
 def softplus(x: Term) -> Term:
-    return where(x > 0.0, x, 0.0) + log(exp(-abs(x)), plus_one=True)
+    return where(x > 0.0, x, 0.0) + _log_one_plus(_decay(x), 7 if x.code.size == 4 else 16)
 
 
 def clip(x: Term, low: Term | float, high: Term | float) -> Term:

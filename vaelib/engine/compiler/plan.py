@@ -5,8 +5,9 @@ import time
 
 import numpy as np
 
+from ..library import in_order
 from ..loop import Step
-from . import kernels
+from . import crew, kernels
 from .jobs import Jobs
 from .loops import add_loop
 from .lowering import Lowering
@@ -15,14 +16,15 @@ from .products import add_product
 from .schedule import Task, schedule, stored
 from .values import Shape, Value
 
-SMALL_STEP = (
-    6e6  # Below this many multiplications, moving data between cores costs more than it saves.
-)
+SMALL_STEP = 6e6  # With fewer multiplications, moving data between cores costs more than it saves.
 PATIENCE = 1.5  # Seconds of compiling before we say so.
 
 
 class Plan:
-    """One step, for inputs of these shapes. Fed inputs and outputs pass through `streams`."""
+    """One step, for inputs of these shapes. Fed inputs and outputs pass through `streams`.
+
+    `job` takes the step. `outputs_job` does only what its outputs need.
+    """
 
     def __init__(
         self,
@@ -35,7 +37,8 @@ class Plan:
         began, graph = time.thread_time(), Lowering(step, shapes)
         tasks = schedule([*graph.updates.values()], graph.outputs)
         self.output_shapes = [output.shape or (1,) for output in graph.outputs]
-        self.jobs = jobs = Jobs(step.dtype, mailboxes[: None if _effort(tasks) > SMALL_STEP else 1])
+        self.is_large = _effort(tasks) > SMALL_STEP
+        self.jobs = jobs = Jobs(step.dtype, mailboxes[: crew.size() if self.is_large else 1])
         self.places = {graph.inputs[name]: buffer.place for name, buffer in held.items()}
         self.held, self.streams = held, streams
 
@@ -45,7 +48,8 @@ class Plan:
             if (value := graph.inputs[name]) in last_use and value.kind == "input":
                 owned[value], self.places[value] = self._take(name, value.shape)
         replaces = {new: graph.inputs[name] for name, new in graph.updates.items()}
-        copies = []
+        copies, for_outputs = [], [*jobs.listed]
+        sources = set(in_order(graph.outputs, lambda value: value.inputs))
         for task in tasks:
             for value in task.reads:
                 self._find(value)
@@ -58,7 +62,9 @@ class Plan:
                     self.places[value] = owned[value].place
                     copies += [(self.places[value], self.places[old])] if old else []
             borrowed = [owned.pop(value) for value in [*owned] if last_use.get(value) is task]
+            first = len(jobs.listed)
             self._add(task, borrowed)
+            for_outputs += jobs.listed[first:] if sources.intersection(task.writes) else []
             for buffer in borrowed:
                 jobs.release(buffer)
             if time.thread_time() - began > PATIENCE:
@@ -66,7 +72,10 @@ class Plan:
                 began = math.inf
         for source, target in copies:
             jobs.copy(source, target)
-        self.job = np.array(jobs.in_turn(jobs.listed), np.int64).tobytes()
+        self.job, self.outputs_job = (
+            np.array(jobs.in_turn(listed), np.int64).tobytes()
+            for listed in (jobs.listed, for_outputs)
+        )
         self.places.clear()
 
     def _add(self, task: Task, borrowed: list[Buffer]) -> None:
@@ -109,7 +118,7 @@ class Plan:
         """A table in which each step finds the addresses of its rows in a stream."""
         count, *row = shape or (1,)
         table = self.jobs.keep(np.zeros(count))
-        cursor = self.streams.setdefault(stream, np.zeros(3, np.int64)).ctypes.data
+        cursor = self.streams.setdefault(stream, np.zeros(4, np.int64)).ctypes.data
         self.jobs.add(
             self.jobs.job(kernels.point, (), count, self.jobs.size * math.prod(row), cursor, table)
         )
