@@ -23,6 +23,7 @@ class Case(NamedTuple):
     peers: tuple[str, ...] = ("jax",)
     learner: str = ""  # A loss in learners.py, which `minimise` trains in place of the stock model.
     channels: tuple[int, ...] = ()  # For a convolutional encoder and decoder.
+    calls: int = 1  # One call comes after a pause, and so finds the processor's caches cold.
 
 
 def _mnist(name: str, **changes: Any) -> Case:
@@ -82,6 +83,8 @@ WIDE = [
         for task in ("encode", "decode", "sample", "elbo")
         for case in (
             Case(f"`{task}`, 100 rows", task, rows=100, samples=32),
+            Case(f"`{task}`, 100 rows, 200 times", task, rows=100, samples=32, calls=200),
+            _mnist(f"`{task}`, 10 MNIST images, 200 times", task=task, rows=10, samples=32, calls=200),
             Case(f"`{task}`, a million rows", task, rows=1_000_000, samples=32),
             _mnist(f"`{task}`, 10,000 MNIST images", task=task, rows=10_000, samples=32),
         )

@@ -14,9 +14,10 @@ if __name__ == "__main__":
     for line in sys.stdin:
         if line != last:
             fields, path = json.loads(line)
-            last, work = line, contender.prepare(Case(*fields), *read(path))
+            last, work = line, contender.prepare(case := Case(*fields), *read(path))
         began = time.perf_counter()
-        value = work()
+        for _ in range(case.calls):
+            value = work()
         seconds = time.perf_counter() - began
         print(
             json.dumps([seconds, float(value.mean() if hasattr(value, "mean") else value)]),

@@ -10,6 +10,7 @@ from .compiler import crew, kernels
 from .compiler.code import compiled
 from .compiler.places import Buffer
 from .compiler.plan import Plan
+from .compiler.values import LINE
 from .loop import Arrays, Result, Step, finished
 
 # For each fed input, a C-ordered array in the step's dtype, and the rows to take from it. With None
@@ -60,7 +61,7 @@ class Workspace:
             outputs.append(np.empty((length, *row), self.step.dtype))
         for name, buffer in self.held.items():
             if held[name] is not self.updated.get(name):
-                buffer.array[...] = held[name]
+                _load(buffer, held[name])
         for key, stream in self.streams.items():
             data, order = sources[key] if isinstance(key, str) else (outputs[key], None)
             stream[:] = data.ctypes.data, 0 if order is None else order.ctypes.data, 0, len(data)
@@ -106,8 +107,8 @@ def compute(
     step: Step, held: Arrays, sources: Sources, sizes: list[int], large: dict, update: bool = True
 ) -> tuple[Arrays, list[np.ndarray]]:
     """The updated inputs and the outputs. A workspace too big to be kept goes to `large`."""
-    held = step.values(held)
-    shapes = {name: np.asarray(value).shape for name, value in held.items()}
+    held = {name: np.asarray(value) for name, value in step.values(held).items()}
+    shapes = {name: value.shape for name, value in held.items()}
     shapes |= {name: data.shape[1:] for name, (data, _) in sources.items()}
 
     # Borrow a workspace, so that no other thread can use it.
@@ -122,6 +123,19 @@ def compute(
         if outputs.pop().any():
             raise IndexError("An index from the data, such as a label, is past its axis's end.")
     return updated, outputs
+
+
+def _load(buffer: Buffer, value: np.ndarray) -> None:
+    """NumPy is slow to turn a large matrix's rows into columns, so a kernel does that."""
+    array = buffer.array
+    is_large = array.size > 5000 and array.ndim == 2 and min(array.shape) >= LINE
+    if not (is_large and value.flags.c_contiguous and value.dtype == array.dtype):
+        array[...] = value
+        return
+    (rows, columns), (row_bytes, size) = value.shape, value.strides
+    starts, offsets = size * np.arange(columns), value.ctypes.data + row_bytes * np.arange(rows)
+    tables = (table.ctypes.data for table in (buffer.place.starts, starts, offsets))
+    compiled(kernels.transpose, array.dtype.name)(columns, rows, *tables)
 
 
 def _forget_the_oldest() -> None:

@@ -72,7 +72,8 @@ def _draws(
     vae: VAE, rows: np.ndarray, table: Any, given: Any, samples: int, seed: Seed, *, exact: bool
 ) -> Iterator[tuple[slice, np.ndarray]]:
     """Blocks of rows, each with a (draws, rows) array of the bound, until all have `samples`."""
-    samples, entropy = checks.whole("samples", samples), int(checks.generator(seed).integers(2**63))
+    samples = checks.whole("samples", samples)
+    entropy = (_entropy if type(seed) is int else _entropy.__wrapped__)(seed)
     data = vae.with_given(given, x=vae.scaling.to_model(rows, vae.dtype, table))
     step, draws, encoder, names = _scorer(vae.form, exact)
     # Each row reads its own stretch of one long ring of noise.
@@ -88,9 +89,12 @@ def _draws(
     for part in blocks(len(rows), 1, size):
         count = part.stop - part.start
         # A few rows would leave the vector registers empty, so repeat them within each step.
-        copies = min(size // count, samples)
+        steps = -(-samples // (size // count))
+        copies = -(-samples // steps)
         held = weights | {
-            k: np.tile(v[part], (copies, 1)) for k, v in data.items() if k in step.held
+            k: v[None, part].repeat(copies, 0).reshape(copies * count, *v.shape[1:])
+            for k, v in data.items()
+            if k in step.held
         }
         for some in blocks(-(-samples // copies), size, 2**18):
             turns = np.arange(some.start * copies, some.stop * copies)
@@ -101,6 +105,11 @@ def _draws(
             # A wild row can overflow. Minus infinity is still a true lower bound for it.
             values[~(values < np.inf)] = -np.inf
             yield part, values
+
+
+@functools.lru_cache(4)
+def _entropy(seed: Seed) -> int:
+    return int(checks.generator(seed).integers(2**63))
 
 
 @functools.lru_cache(4)

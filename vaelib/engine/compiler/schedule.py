@@ -52,7 +52,27 @@ def schedule(updates: list[Value], outputs: list[Value]) -> list[Task]:
             kept = [v for v in inside if not users[v] or not inside.keys() >= {*users[v]}]
             needed = in_order(kept, lambda v, inside=inside: v.inputs if v in inside else ())
             tasks.append(Task(needed, [v for v in needed if v not in inside], kept))
-    return tasks
+    import os
+    return _updating_early(tasks, {*updates}) if os.environ.get("H") else tasks
+
+
+def _updating_early(tasks: list[Task], updates: set[Value]) -> list[Task]:
+    """Update each weight as soon as nothing else needs it, while it and its gradient are in cache."""
+    turn = {value: float(k) for k, task in enumerate(tasks) for value in task.writes}
+    roots = [{root for read in task.reads for root in stored(read)} for task in tasks]
+    readers = defaultdict(list)
+    for task, reads in zip(tasks, roots, strict=True):
+        for root in reads:
+            readers[root].append(task.writes[0])
+    for task, reads in zip(tasks, roots, strict=True):
+        own = task.writes[0]
+        shapes = [value.shape for value in task.writes if value in updates]
+        if shapes or all(value.size == 1 for value in task.values):  # Such as the rate.
+            old = [root for root in reads if root.kind == "input" and root.shape in shapes]
+            before = [*reads, *(r for root in old for r in readers[root] if r is not own)]
+            ready = max((turn.get(value, 0) for value in before), default=0)
+            turn |= dict.fromkeys(task.writes, min(ready + 1e-4, turn[own]))
+    return sorted(tasks, key=lambda task: turn[task.writes[0]])
 
 
 def _fusable(parent: Value, user: Value) -> bool:
