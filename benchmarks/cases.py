@@ -82,9 +82,11 @@ WIDE = [
         case
         for task in ("encode", "decode", "sample", "elbo")
         for case in (
-            Case(f"`{task}`, 100 rows", task, rows=100, samples=32),
+            Case(f"`{task}`, 100 rows, once", task, rows=100, samples=32),
             Case(f"`{task}`, 100 rows, 200 times", task, rows=100, samples=32, calls=200),
-            _mnist(f"`{task}`, 10 MNIST images, 200 times", task=task, rows=10, samples=32, calls=200),
+            _mnist(
+                f"`{task}`, 10 MNIST images, 200 times", task=task, rows=10, samples=32, calls=200
+            ),
             Case(f"`{task}`, a million rows", task, rows=1_000_000, samples=32),
             _mnist(f"`{task}`, 10,000 MNIST images", task=task, rows=10_000, samples=32),
         )

@@ -74,6 +74,7 @@ class Answer:
     def __init__(self, outputs: list[Tensor], symbols: list[Tensor], noise: Noise) -> None:
         self.outputs, self.draws, self.dtype = outputs, noise.draws, noise.dtype
         self.symbols = [*symbols, *(d.symbol for d in noise.draws.values())]
+        self.is_noise = all(any(y is d.symbol for d in self.draws.values()) for y in outputs)
         self._query = functools.cache(self._new_query)
 
     def _new_query(self, by_row: tuple[str, ...], *outputs: Tensor) -> Query:
@@ -95,6 +96,8 @@ class Answer:
             if name not in values:
                 known = d._replace(arguments=tuple(map(value, d.arguments)))
                 values = values | {name: known.fill(sizes, rng, rows, self.dtype)}
+        if self.is_noise:
+            return [values[y.name] for y in self.outputs]
         return self._query(by_row, *self.outputs)(values)
 
 

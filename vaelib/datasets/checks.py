@@ -11,7 +11,7 @@ MAX_SPARSE_CELLS = 250_000_000
 
 
 def whole(name: str, value: Any, least: int = 1) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+    if isinstance(value, bool) or not isinstance(value, (int, Integral)) or int(value) < least:
         raise ValueError(f"{name} must be a whole number, {least} or more, not {value!r}.")
     return int(value)
 

@@ -1,6 +1,5 @@
 """Run a step on the processor, in compiled code that neither allocates nor returns to Python."""
 
-import ctypes
 import time
 from typing import Any
 
@@ -151,6 +150,6 @@ def _take_steps(jobs: bytes) -> None:
     in_turn, done, count = compiled(kernels.in_turn, "float32"), 0, 2
     while now := jobs[16 * done : 16 * (done + count)]:
         began = time.monotonic()
-        in_turn(len(now) // 16, ctypes.cast(now, ctypes.c_void_p).value)  # type: ignore[arg-type]
+        in_turn(len(now) // 16, more=now)
         done += count
         count *= 4 if time.monotonic() - began < 0.05 else 1

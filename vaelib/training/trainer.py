@@ -143,7 +143,8 @@ class Trainer:
 
     def _train(self, epochs: range) -> Iterator[int]:
         """Train, and say from time to time how many more epochs have been finished and kept."""
-        held, values, steps = self._held, [], 0
+        values: list[np.ndarray] = []
+        held, steps = self._held, 0
         for batches in self._dealt(epochs):
             result, steps = self._try(held, batches), steps + len(batches.sizes)
             count, spare = divmod(steps, len(self._sizes))

@@ -6,9 +6,10 @@ A kernel's Python runs once. Its arithmetic on `Term`s computes nothing: it reco
 import functools
 import operator
 import os
+import struct
 import threading
 from collections.abc import Callable, Sequence
-from ctypes import CFUNCTYPE, c_int64, c_void_p
+from ctypes import CFUNCTYPE, c_void_p
 from typing import Any
 
 import numpy as np
@@ -234,8 +235,8 @@ class Kernel:
             self.address: int = self._owner.get_function_address("kernel")
         self._function = CFUNCTYPE(None, c_void_p)(self.address)
 
-    def __call__(self, *words: int) -> None:
-        self._function((c_int64 * len(words))(*words))
+    def __call__(self, *words: int, more: bytes = b"") -> None:
+        self._function(struct.pack(f"{len(words)}q", *words) + more)
 
 
 @functools.lru_cache(maxsize=512)

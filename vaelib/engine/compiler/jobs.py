@@ -29,10 +29,11 @@ class Jobs:
     def job(self, write: Callable, form: tuple, *args: Any) -> Job:
         """A call of a kernel. An argument that is not one word is passed by its address."""
         self._kept.append(kernel := compiled(write, self.dtype, *form))
-        return kernel.address, self.keep([self.keep(a) if np.ndim(a) else a for a in args])
+        return kernel.address, self.keep([a if np.isscalar(a) else self.keep(a) for a in args])
 
     def in_turn(self, jobs: list[Job]) -> Job:
-        return jobs[0] if len(jobs) == 1 else self.job(kernels.in_turn, (), len(jobs), jobs)
+        words = (word for job in jobs for word in job)
+        return jobs[0] if len(jobs) == 1 else self.job(kernels.in_turn, (), len(jobs), *words)
 
     def add(self, *parts: Job) -> None:
         """List jobs that may run side by side."""

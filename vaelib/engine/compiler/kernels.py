@@ -189,9 +189,8 @@ def point(code: Code) -> None:
 
 
 def in_turn(code: Code) -> None:
-    """Do jobs one after another. A job is two words: a kernel, and the address of its arguments."""
-    count, jobs = code.arguments(2)
-    code.repeat(count, lambda k: do(jobs + k * 16))
+    """Do the jobs that follow their count. A job is a kernel, and the address of its arguments."""
+    code.repeat(code.args[0], lambda k: do(code.args + 8 + k * 16))
 
 
 def do(job: Term) -> None:

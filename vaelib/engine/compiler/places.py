@@ -88,13 +88,10 @@ class Buffer:
         gap = 1 if axis is None else pitch(shape[axis])
         others = [1 if k == axis else n for k, n in enumerate(shape)]
         columns = np.arange(math.prod(others)).reshape(others) * gap
-        import os
-        need = columns.size * gap + 2 * LINE
-        huge = 2**21 if os.environ.get("P") and need * size > 2**20 else 64
-        self.memory = np.zeros(need + (huge > 64) * 2 * huge // size, dtype)
+        self.memory = np.zeros(columns.size * gap + 2 * LINE, dtype)
         strides = [size * gap * math.prod(others[k + 1 :]) for k in range(len(shape))]
         strides = [size if k == axis else stride for k, stride in enumerate(strides)]
-        skip = -self.memory.ctypes.data % huge
+        skip = -self.memory.ctypes.data % 64
         self.array: np.ndarray = np.ndarray(shape, dtype, self.memory, skip, strides)
         starts = np.asarray(self.array.ctypes.data + size * columns, np.int64)
         self.place = Place(shape, starts, axis, size)

@@ -52,12 +52,11 @@ def schedule(updates: list[Value], outputs: list[Value]) -> list[Task]:
             kept = [v for v in inside if not users[v] or not inside.keys() >= {*users[v]}]
             needed = in_order(kept, lambda v, inside=inside: v.inputs if v in inside else ())
             tasks.append(Task(needed, [v for v in needed if v not in inside], kept))
-    import os
-    return _updating_early(tasks, {*updates}) if os.environ.get("H") else tasks
+    return _updating_early(tasks, {*updates})
 
 
 def _updating_early(tasks: list[Task], updates: set[Value]) -> list[Task]:
-    """Update each weight as soon as nothing else needs it, while it and its gradient are in cache."""
+    """Update a weight once nothing else needs it, while it and its gradient are still in cache."""
     turn = {value: float(k) for k, task in enumerate(tasks) for value in task.writes}
     roots = [{root for read in task.reads for root in stored(read)} for task in tasks]
     readers = defaultdict(list)
