@@ -199,6 +199,7 @@ def main() -> None:
         description=__doc__,
         usage=f"python start.py [{' | '.join(COMMANDS)}] [options]",
         allow_abbrev=False,
+        add_help=False,  # After a command, --help is that command's.
     )
     parser.add_argument("--theano", action="store_true", help="use Theano, in .venv-theano")
     parser.add_argument("--pinned", action="store_true", help="install the pinned versions")
@@ -207,6 +208,9 @@ def main() -> None:
     )
     parser.add_argument("--wheels", type=Path, metavar="DIR", help="install from DIR, offline")
     options, extra = parser.parse_known_args()
+    if extra[:1] in (["-h"], ["--help"]) or extra[-2:] in (["setup", "-h"], ["setup", "--help"]):
+        parser.print_help()
+        return
     command = extra.pop(0) if extra and not extra[0].startswith("-") else "lab"
     if command not in COMMANDS or (command == "setup" and extra):
         parser.error(f"there is no command {' '.join([command, *extra])!r}")

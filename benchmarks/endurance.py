@@ -1,7 +1,7 @@
 """Do long jobs slow down or swell? python benchmarks/endurance.py MNIST_FOLDER (Linux)"""
 
+import argparse
 import resource
-import sys
 import time
 
 import numpy as np
@@ -30,8 +30,10 @@ def early_and_late(name: str, vae: VAE, x: np.ndarray, epochs: int) -> None:
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", help="a folder that holds MNIST's four IDX files")
+    digits = datasets.binarise(datasets.mnist("test", parser.parse_args().folder).x, seed=0)
     early_and_late("Semicircle", VAE(2, 1, seed=0), datasets.semicircle(1000, seed=0), 50_000)
-    digits = datasets.binarise(datasets.mnist("test", sys.argv[1]).x, seed=0)
     vae = VAE(784, 20, (500,), likelihood="bernoulli", seed=0)
     early_and_late("10,000 digits", vae, digits, 100)
     began = time.perf_counter()

@@ -66,6 +66,12 @@ def test_the_second_start_installs_nothing(checkout):
     assert checkout.opened[0] == "jupyterlab"
 
 
+def test_help_after_a_command_is_that_commands(checkout, capsys):
+    assert checkout.start("--help") == [] and "--pinned" in capsys.readouterr().out
+    checkout.start("homework", "--help")
+    assert checkout.opened[-1] == "--help"
+
+
 @pytest.mark.parametrize("step", FULL_SET_UP)
 def test_a_failed_set_up_is_resumed(checkout, step):
     with pytest.raises(SystemExit, match="Run this again"):

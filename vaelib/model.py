@@ -278,6 +278,11 @@ def _n_outputs(network: Any, n_in: int, hidden: tuple[int, ...]) -> int:
     return network.n_outputs(n_in) if hasattr(network, "n_outputs") else (n_in, *hidden)[-1]
 
 
+def require_model(vae: Any, call: str) -> None:
+    if not isinstance(vae, VAE):
+        raise TypeError(f"Call {call}: the first argument is a {type(vae).__name__}.")
+
+
 def _part(role: str, part: Any, **named: Any) -> Any:
     """The part that was passed, or the one of these that it names."""
     if named and isinstance(part, str):

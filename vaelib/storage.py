@@ -15,7 +15,7 @@ from . import images, linear_path, parts
 from .datasets import checks
 from .datasets.files import replacing
 from .datasets.scaling import Scaling, blocks
-from .model import VAE, TrainingState
+from .model import VAE, TrainingState, require_model
 from .objectives import PREFIXES
 from .optimizers import OPTIMIZERS
 from .parts import Part
@@ -38,8 +38,7 @@ SHIPPED: dict[str, type] = {
 
 def save(vae: VAE, path: str | os.PathLike) -> None:
     """Write `vae` to `path`. An earlier file there is replaced only by a complete new one."""
-    if not isinstance(vae, VAE):
-        raise TypeError(f"Call save(vae, path): the first argument is a {type(vae).__name__}.")
+    require_model(vae, "save(vae, path)")
     if odd := vae.params.keys() ^ vae.shapes.keys():
         raise ValueError(f"vae.params and the model's parts disagree about a weight {min(odd)!r}.")
     progress = vae.progress

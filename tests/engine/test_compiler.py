@@ -278,3 +278,39 @@ def test_a_long_compile_says_so_once(monkeypatch, capsys):
     monkeypatch.setattr("vaelib.engine.compiler.plan.PATIENCE", -1)
     run(lambda a: T.tanh(a @ a).sum(axis=0), np.eye(3))
     assert capsys.readouterr().out.count("Compiling") == 1
+
+
+def test_a_run_starts_from_the_state_that_it_is_given():
+    w, x = symbol("w", 1, "float32"), symbol("x", 1, "float32")
+    doubled = 2 * w  # The output shares a loop with the update.
+    loop = CpuLoop(Step("float32", {"w": w}, {"x": x}, {"w": doubled}, [doubled.sum() * x]), {})
+    first = loop.run({"w": np.ones(3)}, {"x": [1]}, ONCE).updated
+    second = loop.run(first, {"x": [1]}, ONCE).updated
+    for state, expected in [(second, 24), (second, 24), (first, 12)]:
+        assert loop.run(state, {"x": [1]}, ONCE, update=False).outputs[0] == expected
+    assert (loop.run(first, {"x": [1]}, ONCE).updated["w"] == 4).all()
+    with pytest.raises(ValueError, match="read-only"):
+        first["w"][0] = 0
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("shape", [(16, 400), (401, 17), (77, 91), (15, 400)])
+def test_a_large_matrix_is_read_afresh_however_it_is_stored(shape, dtype):
+    x, W = symbol("x", 2, dtype), symbol("W", 2, dtype)
+    query, rows = Query([x @ W], {"W": W}, {"x": x}, dtype), np.eye(shape[0])
+    wide = RNG.normal(size=(shape[0], 2 * shape[1])).astype(dtype)
+    weights = wide[:, ::2].copy()
+    for stored in weights, weights, wide[:, ::2], weights.copy("F"), weights.astype("float16"):
+        stored += 1
+        assert np.array_equal(query({"x": rows, "W": stored})[0], stored)
+
+
+def test_a_query_asks_the_compiler_only_once_and_needs_equally_many_rows(monkeypatch):
+    x, y = symbol("x", 2, "float32"), symbol("y", 2, "float32")
+    query = Query([T.sort(x + y)], {}, {"x": x, "y": y}, "float32")
+    values = {"x": [[3, 1]], "y": [[1, 1]]}
+    query(values)
+    monkeypatch.setattr(cpu, "Plan", None)
+    assert query(values)[0].tolist() == [[2, 4]]
+    with pytest.raises(ValueError, match="equally many"):
+        query(values | {"y": np.ones((2, 2))})

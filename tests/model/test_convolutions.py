@@ -147,3 +147,12 @@ def test_what_is_given_passes_by_the_convolutions():
     vae = VAE(16, 2, encoder=ConvEncoder((4, 4), (3,)), n_given=1, seed=0)
     plain, told = (vae.encode(np.ones(16), given=[value])[0][0] for value in (0, 1))
     np.testing.assert_allclose(told - plain, vae.params["encoder.mu.W"][-1], atol=1e-5)
+
+
+def test_a_kernels_gradient_needs_no_room_for_each_rows_own(monkeypatch):
+    # Each of 20 rows has 16 * 32 * 16 numbers of that gradient, which are summed as they arise.
+    monkeypatch.setattr("vaelib.engine.compiler.values.MAX_SIZE", 100_000)
+    parts = {"encoder": ConvEncoder((8, 8), (16, 32)), "decoder": ConvDecoder((8, 8), (16, 32))}
+    vae, x = VAE(64, 2, likelihood="bernoulli", **parts, seed=0), np.eye(20, 64)
+    bound = fit(vae, x, epochs=5, seed=0).elbo
+    assert bound[-1] > bound[0]

@@ -1,13 +1,16 @@
 """What `fit` promises: its bookkeeping, its refusals, and what it leaves when it is stopped."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from vaelib import VAE, DivergenceError, datasets, elbo, fit, log_likelihood
-from vaelib.training import Run, progress_bar
+from vaelib import VAE, DivergenceError, datasets, diagnose, elbo, fit, log_likelihood, save
+from vaelib.evaluation import exact_log_likelihood
+from vaelib.training import Run, batches, progress_bar
 
 X = datasets.semicircle(250, seed=0)
 
@@ -209,3 +212,25 @@ def test_an_old_run_cannot_undo_later_training():
     fit(run.vae, X, epochs=5)
     with pytest.raises(ValueError, match="new Run"):
         run.advance(1)
+
+
+def test_runs_of_epochs_grow_only_while_they_are_quick(monkeypatch):
+    clock = iter([0, 0, 0, 0, 0, 1, *[0] * 9])
+    monkeypatch.setattr(batches, "time", SimpleNamespace(monotonic=lambda: next(clock)))
+    spans = [*batches.spans(range(3, 30), 1, 6)]
+    assert [*map(len, spans)] == [1, 2, 4, 4, 6, 6, 4]
+    assert [epoch for span in spans for epoch in span] == [*range(3, 30)]
+
+
+@pytest.mark.parametrize("verb", [fit, elbo, log_likelihood, exact_log_likelihood, diagnose, save])
+def test_swapped_arguments_get_the_right_order(verb):
+    with pytest.raises(TypeError, match=rf"Call {verb.__name__}\(vae, "):
+        verb(X, VAE(2, 1))
+
+
+def test_a_weight_may_be_set_to_a_plain_number():
+    vae = VAE(2, 1, variance="shared", seed=0)
+    for _ in range(2):
+        vae.params["decoder.log_var.b"] = -1.0
+        fit(vae, X, epochs=1, learning_rate=1e-5)
+        assert vae.params["decoder.log_var.b"] == pytest.approx(-1, abs=1e-3)

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..datasets import checks
 from ..datasets.scaling import Scaling
-from ..model import VAE
+from ..model import VAE, require_model
 from .linear_rival import has_rival, leads, linear_rival
 from .symptoms import Symptoms, kurtosis, measure, strongest_link
 
@@ -66,6 +66,7 @@ def diagnose(vae: VAE, x: Any, *, given: Any = None) -> Report:
     Print the report, or ask `report.healthy` or `"posterior collapse" in report`. When one cause
     would explain the other findings, it is reported alone. The model is not changed.
     """
+    require_model(vae, "diagnose(vae, x)")
     if vae.likelihood == "table":
         raise ValueError(
             "diagnose does not examine a model from VAE.for_table. Compare its log_likelihood on "

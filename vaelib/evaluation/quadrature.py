@@ -9,7 +9,7 @@ from ..datasets import checks
 from ..datasets.scaling import blocks
 from ..distributions import per_row, polynomial
 from ..engine import Step, T, Tensor, make_loop, symbol
-from ..model import VAE, Rows
+from ..model import VAE, Rows, require_model
 from ..objectives import counted
 from ..queries import Answer, Form, ask, needed, once_a_form
 from .grid import TOLERANCE, Grid
@@ -24,6 +24,7 @@ def exact_log_likelihood(vae: VAE, x: Any, *, given: Any = None) -> np.ndarray:
 
     The grid is refined until each row's answer has settled to 0.01 nats, or there is an error.
     """
+    require_model(vae, "exact_log_likelihood(vae, x)")
     if vae.n_latent > 2:
         raise ValueError(f"Quadrature needs 1 or 2 latents, but this model has {vae.n_latent}.")
     rows = vae.check(x, strict=True)

@@ -15,7 +15,7 @@ from ..datasets import checks
 from ..datasets.densities import log_sum_exp
 from ..datasets.scaling import blocks
 from ..engine import Step, Tensor, make_loop
-from ..model import VAE, Seed
+from ..model import VAE, Seed, require_model
 from ..noise import Draw, Noise
 from ..parts import GaussianPosterior
 from ..queries import Answer, Form, ask, needed, once_a_form
@@ -27,6 +27,7 @@ MOST_CODES, MOST_WORK = 32_000, 100_000_000  # For a second look at a row; codes
 
 def elbo(vae: VAE, x: Any, *, given: Any = None, samples: int = 32, seed: Seed = 0) -> np.ndarray:
     """The bound E[log p(x|z)] - KL, with the expectation estimated from `samples` codes a row."""
+    require_model(vae, "elbo(vae, x)")
     rows = vae.check(x)
     total = np.zeros(len(rows))
     for part, terms in _draws(vae, rows, x, given, samples, seed, exact=True):
@@ -42,6 +43,7 @@ def log_likelihood(
     On average it is a lower bound, which rises to log p(x) as `samples` grows. By default a row
     gets 1,000 codes. If a few of those decide its score, a small model looks again, more widely.
     """
+    require_model(vae, "log_likelihood(vae, x)")
     rows = vae.check(x, strict=True)
     scores, share = _weighed(vae, rows, x, given, 1000 if samples is None else samples, seed)
     uneven, more = share > UNEVEN, min(MOST_CODES, MOST_WORK // max(vae.n_weights, 1))

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..datasets import checks
 from ..evaluation.linear_rival import leads, linear_rival
-from ..model import VAE, Rows, Seed, TrainingState
+from ..model import VAE, Rows, Seed, TrainingState, require_model
 from . import defaults, fallback
 from .batches import batch_sizes
 from .fit_step import Recipe, fit_step
@@ -96,8 +96,7 @@ class Run(Trainer):
         device: str = "cpu",
         progress: bool = True,
     ) -> None:
-        if not isinstance(vae, VAE):
-            raise TypeError(f"Call fit(vae, x): the first argument is a {type(vae).__name__}.")
+        require_model(vae, "fit(vae, x)")
         rows = vae.check(x)
         chosen = defaults.settings(
             vae, len(rows), epochs=epochs, learning_rate=learning_rate, batch_size=batch_size,

@@ -22,7 +22,7 @@ def adapted(vae: VAE, rows: np.ndarray, x: Any, given: Any) -> VAE:
     """
     # The parts stay their owner's own objects, so that a later edit to one takes effect.
     vae, likelihood = copy.copy(vae), vae.networks.likelihood
-    vae.params = copy.deepcopy(vae.params)
+    vae.params = {name: np.array(param, vae.dtype) for name, param in vae.params.items()}
     untouched = vae.untouched
     vae.columns = vae.columns or checks.column_names(x)
     conditions = checks.given(given, vae.n_given, len(rows), vae.given_columns)

@@ -69,7 +69,7 @@ class Trainer:
         noise: Mapping[str, Draw],
     ) -> None:
         """Get ready to repeat `step`, whose outputs are `terms`, from where `before` ended."""
-        params = {name: weights[name] for name in weights if name in step.updates}
+        params = {name: np.asarray(weights[name]) for name in weights if name in step.updates}
         if before.optimizer != self.optimizer or not before.steps:
             memory = empty_memory(params, self.optimizer)
             before = TrainingState(before.epochs, self.optimizer, 0, memory)

@@ -12,7 +12,7 @@ from ..library import Tensor, in_order, inner_graph, inputs_of, is_constant, par
 from ..loop import ShapeError, Step
 from . import indexing
 from .maths import ONE_BY_ONE, VECTORISED
-from .values import Shape, Value, Values, blank, compact, unshaped
+from .values import Shape, Value, Values, blank, compact, refuse_large, unshaped
 
 # Operations that only tell the library something about their first input.
 TRANSPARENT = {"ViewOp", "SpecifyShape", "Rebroadcast", "TensorFromScalar", "ScalarFromTensor"}
@@ -52,6 +52,8 @@ class Lowering(Values):
             self.updates[name] = self.new("map", "Update", (new,), new.shape, ("Update", name))
         outputs = [*results[len(step.updates) :], *dict.fromkeys(self.faults)]
         self.outputs = [Value("output", k, (y,), y.shape) for k, y in enumerate(outputs)]
+        # Only now is it known which values are needed: a sum may have made a product of one.
+        refuse_large(in_order([*self.updates.values(), *outputs], lambda value: value.inputs))
 
     def value(self, x: Any) -> Value:
         return x if isinstance(x, Value) else self.constant(x)

@@ -56,6 +56,16 @@ def blank(shape: Shape) -> np.ndarray:
     return np.broadcast_to(np.int8(0), shape)
 
 
+def refuse_large(values: Iterable[Value]) -> None:
+    for value in values:
+        if value.size > MAX_SIZE and value.kind not in ("broadcast", "shuffle"):
+            raise ShapeError(
+                f"This would compute an array of shape {value.shape}, and the limit is "
+                f"{MAX_SIZE:,} numbers. Look for an axis that is repeated by mistake, or take "
+                "smaller batches."
+            )
+
+
 class Values:
     """Makes values."""
 
@@ -70,11 +80,6 @@ class Values:
             return self.constant(np.zeros(shape))
         if kind != "move" and any(value.size == 0 for value in inputs):
             raise NotImplementedError("a sum over an empty axis")
-        if kind not in ("broadcast", "shuffle") and math.prod(shape) > MAX_SIZE:
-            raise ShapeError(
-                f"This would compute an array of shape {shape}, and the limit is {MAX_SIZE:,} "
-                "numbers. Look for an axis that is repeated by mistake, or take smaller batches."
-            )
         identity = kind, detail if key is None else key, inputs, shape
         return self._made.setdefault(identity, Value(kind, detail, inputs, shape))
 
@@ -107,6 +112,7 @@ class Values:
 
     def move(self, key: Hashable, function: Callable, *sources: Value) -> Value:
         """`function` of the sources' arrays. Equal keys must mean equal functions."""
+        refuse_large(sources)
         shape = np.shape(function(*(blank(source.shape) for source in sources)))
         return self.new("move", (key, function), sources, shape, ("move", key))
 
