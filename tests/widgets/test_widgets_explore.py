@@ -37,6 +37,15 @@ def test_moving_a_slider_redraws_at_the_same_size_and_leaves_no_figure_open(pane
     assert plt.get_fignums() == figures
 
 
+def test_the_old_picture_is_marked_for_as_long_as_the_new_one_takes(panel):
+    marks = []
+    panel.image.observe(lambda change: marks.append(change.new), "_dom_classes")
+    panel.set(slope=2)
+    with pytest.raises(RuntimeError):
+        panel.set(slope=5)
+    assert ["vae-busy" in classes for classes in marks] == [True, False, True, False]
+
+
 def test_set_moves_several_sliders_with_one_drawing():
     calls = []
     panel = widgets.explore(

@@ -56,9 +56,11 @@ class Explorer(Panel):
 
     def _update(self, changed: tuple[str, ...]) -> None:
         open_before = plt.get_fignums()
+        self.image.add_class("vae-busy")  # Some controls train a whole model.
         try:
             result = self._draw(**self.values)
         finally:
+            self.image.remove_class("vae-busy")
             # A figure left open would leak, and would appear again under the cell.
             for number in plt.get_fignums():
                 if number not in open_before:
