@@ -1,6 +1,7 @@
 """The habits of docs/changing.md that can be read from a stored lesson."""
 
 import ast
+import math
 import re
 import subprocess
 import sys
@@ -11,6 +12,7 @@ import pytest
 from nbformat.v4 import new_code_cell, new_notebook
 
 from tools.refresh import PASSING, WIDGET_VIEW, code_in_view, refresh, tagged
+from vaelib import widgets
 from vaelib.course import files
 
 CHECK = "if CHECKING:  # A test of this lesson. It does nothing when you run it.\n"
@@ -82,6 +84,18 @@ def test_no_slide_holds_one_stray_sentence(lesson):
     for first, *rest in slides:
         if first.cell_type == "markdown" and not rest:
             assert len(first.source.split()) >= 45, first.source
+
+
+def test_a_live_slider_starts_on_a_notch_so_that_the_browser_leaves_it_there(lesson):
+    code = ast.parse("\n".join(lesson.cells[i].source for i in code_in_view(lesson)))
+    calls = (ast.unparse(node) for node in ast.walk(code) if isinstance(node, ast.Call))
+    for call in filter(re.compile(r"widgets\.(log_)?slider\(").match, calls):
+        slider = eval(call, {"widgets": widgets})
+        start, logarithmic = slider.get_interact_value(), hasattr(slider, "base")
+        place = math.log10(slider.value) if logarithmic else slider.value
+        notch = slider.min + slider.step * round((place - slider.min) / slider.step)
+        slider.value = 10**notch if logarithmic else notch
+        assert slider.get_interact_value() == start or not slider.continuous_update, call
 
 
 def names_of(source):

@@ -16,6 +16,7 @@ def traversals(walks: np.ndarray, links: np.ndarray, factors: Sequence[str]) -> 
     names = [f"latent {j + 1}" for j in range(len(walks))]
     images(dict(zip(names, walks, strict=True)), title="One latent moves", ax=left)
     right.imshow(links.T, cmap=style.DENSITY_MAP, vmin=0, vmax=1, aspect="auto")
+    right.set_box_aspect(walks.shape[0] / walks.shape[1])  # Each row beside its own pictures.
     for (i, j), link in np.ndenumerate(links):
         if link >= 0.05:
             colour = "white" if link > 0.6 else style.INK

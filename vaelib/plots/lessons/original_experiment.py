@@ -73,5 +73,6 @@ def crowding(x: ArrayLike, clouds: Mapping[str, ArrayLike]) -> list[Axes]:
         ax.hist(data, edges, density=True, histtype="step", color=style.DATA, lw=2, label="data")
         ax.set(xlabel="$x_1$", ylabel="density", title=style.literal(title))
         ax.label_outer()
+    row[0].set_ylim(top=1.2 * row[0].get_ylim()[1])  # Room for the legend.
     row[0].legend(loc="upper center", ncols=2)
     return row
