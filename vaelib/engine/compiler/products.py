@@ -33,6 +33,9 @@ def add_product(
     if not down and min(rows, columns) < (128 if depth > 256 else 32):
         for axis in summed:
             if (left := runs(a, axis)) and (right := runs(b, axis)):
+                # The right operand is read again and again, so it had better fit in cache.
+                if columns > max(rows, 64):
+                    left, right, m, n = right, left, n, m
                 _inner(jobs, left, right, out, (m, n, [k for k in summed if k != axis]), work)
                 return
     tables = separated(b, n, summed) or separated(jobs.packed(b, borrowed), n, summed)
@@ -85,10 +88,10 @@ def _inner(jobs: Jobs, a: Place, b: Place, out: Place, axes: tuple, work: float)
         width = _tile(len(out_columns[columns]), (1, 2, 4, 5))
         to = _whole_tiles(out_rows[rows], height), _whole_tiles(out_columns[columns], width)
         calls: list[Job] = []
-        for pairs in _cut(a_columns.shape[1], max(1, 2 * DEEPEST // length)):
+        for pairs in _cut(a_columns.shape[1], max(1, DEEPEST // length)):
             left = _by_tile(a_columns[rows, pairs], height)
             right = _by_tile(b_columns[columns, pairs], width)
-            for terms in _cut(length, 2 * DEEPEST, jobs.lanes):
+            for terms in _cut(length, DEEPEST, jobs.lanes):
                 sizes = len(to[0]), len(to[1]), left.shape[1], terms.stop - terms.start
                 tables = left + jobs.size * terms.start, right + jobs.size * terms.start
                 form, adds = (height, width), bool(calls)
