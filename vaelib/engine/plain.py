@@ -5,7 +5,7 @@ import numpy as np
 from .library import NAME, library
 from .loop import Arrays, Result, Step, finished
 
-LONG = 2000  # Steps on NumPy, after which the library's own compiler is worth its wait.
+LONG = 30_000  # Steps on NumPy that take about as long as the library's own compiler does.
 
 
 class PlainLoop:
@@ -17,12 +17,10 @@ class PlainLoop:
 
     def run(self, held: Arrays, feeds: Arrays, sizes: np.ndarray, update: bool = True) -> Result:
         step, outputs, state = self.step, [], self.step.values(held)
-        if self.steps < LONG <= self.steps + len(sizes) and (
-            NAME != "theano" or library.config.cxx
-        ):
-            self.function = step.link(None)
-        self.steps += len(sizes)
         for k, end in enumerate(np.cumsum(sizes)):
+            self.steps += 1
+            if self.steps == LONG and (NAME != "theano" or library.config.cxx):
+                self.function = step.link(None)
             rows = slice(end - sizes[k], end)
             fed = {name: feeds[name][rows if x.ndim else k] for name, x in step.fed.items()}
             with np.errstate(all="ignore"):
