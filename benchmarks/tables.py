@@ -153,6 +153,8 @@ def mixture(x):
 def likelihood(table, peer):
     """On the columns with over 20 values: a mixture's density is unbounded on a few values."""
     train, test = halves(table[numeric(table)].loc[:, lambda t: t.nunique() > 20], MOST_ROWS)
+    if train.empty:
+        return {"vae": {"nats": np.nan}, "mixture": {"nats": np.nan}}
 
     def rival():
         known, new = matrices(train, test)

@@ -37,7 +37,7 @@ def test_it_passes_every_check_of_scikit_learn(monkeypatch):
 
 def test_a_table_with_gaps_and_categories_is_scored_encoded_and_sampled(penguins, fitted):
     scores = fitted.score_samples(penguins)
-    assert np.median(abs(scores - log_likelihood(fitted.vae_, penguins))) < 0.3
+    assert np.array_equal(scores, log_likelihood(fitted.vae_, penguins, samples=50))
     assert np.isfinite(scores).all() and fitted.score(penguins) == scores.mean()
     assert np.allclose(fitted.transform(penguins), fitted.vae_.encode(penguins)[0], atol=1e-4)
     assert fitted.transform(penguins).shape == (344, len(fitted.get_feature_names_out()))

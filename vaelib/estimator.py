@@ -5,14 +5,14 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import logsumexp
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags, check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .datasets import checks, screen_columns
+from .datasets import screen_columns
+from .evaluation.scores import log_likelihood
 from .model import VAE
-from .tabular.inference import mean_codes, weighted_codes
+from .tabular.inference import mean_codes
 from .training import fit
 
 
@@ -70,11 +70,7 @@ class VAEEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
     def score_samples(self, X: Any) -> np.ndarray:
         """Each row's log-likelihood, in nats, of the cells that it has."""
         table = self._table(X)
-        # scikit-learn wants the same bits in any batch, which `log_likelihood` does not promise.
-        samples, rng = checks.whole("samples", self.samples), np.random.default_rng(0)
-        blocks = weighted_codes(self.vae_, self.vae_.check(table), samples, rng)
-        totals = [logsumexp(log_w.astype(float), axis=1) for _, _, log_w in blocks]
-        return np.concatenate(totals) - np.log(samples)
+        return log_likelihood(self.vae_, table, samples=self.samples)
 
     def score(self, X: Any, y: Any = None) -> float:
         """The mean log-likelihood a row, which a grid search raises."""

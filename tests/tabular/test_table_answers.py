@@ -117,3 +117,55 @@ def test_what_was_never_seen_scores_low_but_finite(small):
     usual, *others = log_likelihood(vae, rows)
     assert np.isfinite(others).all() and max(others) < usual - np.log(len(table))
     assert [*vae.surprise(rows[1:]).idxmax(axis=1)] == ["kind", "count", "count"]
+
+
+def test_answers_survive_an_encoder_that_is_far_out(gaussian):
+    vae, rows = gaussian.copy(), gaussian_rows(100, 4).assign(c=np.nan)
+    vae.params["encoder.mu.b"] = vae.params["encoder.mu.b"] + 1
+    vae.params["encoder.log_var.b"] = vae.params["encoder.log_var.b"] - 3
+    exact = stats.multivariate_normal(MEAN[:2], COVARIANCE[:2, :2]).logpdf(rows[["a", "b"]])
+    assert np.mean(abs(log_likelihood(vae, rows, samples=200) - exact)) < 0.2
+
+
+def sums(n, seed):
+    """Six columns and two totals, which leave a thirtieth of a standard deviation unexplained."""
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=(n, 6))
+    totals = x.reshape(n, 2, 3).sum(axis=2) + rng.normal(0, 0.06, (n, 2))
+    return pd.DataFrame(np.c_[x, totals], columns=list("abcdefgh"))
+
+
+@pytest.fixture(scope="module")
+def tight():
+    return trained(sums(400, 0), None)
+
+
+def test_tight_links_are_learnt_nearly_as_well_as_by_one_gaussian(tight):
+    train, test = sums(400, 0), sums(300, 1)
+    rival = stats.multivariate_normal(train.mean(), train.cov()).logpdf(test)
+    assert np.mean(log_likelihood(tight, test, samples=100) - rival) > -0.8
+
+
+def test_a_model_of_complete_rows_gives_honest_intervals_for_new_gaps(tight):
+    truth = sums(300, 2)
+    gaps = np.random.default_rng(0).random(truth.shape) < 0.3
+    low, high = np.quantile(tight.impute(truth.mask(gaps), draws=99), [0.05, 0.95], axis=0)
+    assert 0.85 < ((low <= truth) & (truth <= high)).to_numpy()[gaps].mean() < 0.95
+
+
+def test_surprise_names_a_wild_cell_and_not_its_partners(tight):
+    rows, wild = sums(24, 3), np.tile(np.eye(8), (3, 1))
+    found = tight.surprise(rows + wild * np.repeat([12, -50, 1e4], 8)[:, None])
+    assert np.mean(found.to_numpy().argmax(axis=1) == wild.argmax(axis=1)) > 0.9
+
+
+def test_a_short_tables_samples_spread_like_new_rows():
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(80, 10)))
+    assert 0.98 < (trained(table, None).sample(3000, seed=0).std() / table.std()).mean() < 1.2
+
+
+def test_narrow_ranges_of_a_number_can_mark_a_category():
+    x = np.random.default_rng(0).normal(size=1500)
+    table = pd.DataFrame({"x": x, "stripe": np.where(np.floor(x / 0.6) % 2, "odd", "even")})
+    filled = trained(table[:1000], 60).impute(table[1000:].assign(stripe=None))
+    assert (filled.stripe == table.stripe[1000:]).mean() > 0.85

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from scipy import special, stats
 
+from vaelib.tabular import Schema
 from vaelib.tabular.columns import MAX_CLASSES, Category, Number
 
 SHAPES = {
@@ -72,3 +73,26 @@ def test_pooled_categories_keep_their_shares():
     drawn = pd.Series(column.draw(np.tile(column.shares, (20_000, 1)), rng))
     rare = shares.index[500:]
     assert abs(drawn.isin(rare).mean() - shares[rare].sum()) < 0.01
+
+
+def straightness(column, x, form):
+    return np.corrcoef(column.encode(x)[0], form(x))[0, 1]
+
+
+def test_warps_keep_the_links_between_columns_straight():
+    rng = np.random.default_rng(0)
+    (a, b, c, d), noise = rng.lognormal(0, 0.5, (4, 300)), rng.normal(0, 0.01, (2, 300))
+    table = pd.DataFrame({"a": a, "b": b, "sum": a + b + noise[0]})
+    table = table.assign(c=c, d=d, product=c * d * np.exp(noise[1]))
+    numbers = Schema.measure(table, {}).numbers
+    for name, form in zip(table, [np.positive] * 3 + [np.log] * 3, strict=True):
+        assert straightness(numbers[name], table[name].to_numpy(), form) > 0.995
+
+
+def test_a_warp_leaves_apart_the_groups_that_a_category_explains():
+    rng = np.random.default_rng(0)
+    group = rng.random(400) < 0.5
+    x = rng.normal(5 * group)
+    column = Schema.measure(pd.DataFrame({"x": x, "group": group}), {}).numbers["x"]
+    assert straightness(column, x, np.positive) > 0.999
+    assert straightness(Number.measure(x), x, np.positive) < 0.99

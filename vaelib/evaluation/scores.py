@@ -45,7 +45,10 @@ def log_likelihood(
     """
     require_model(vae, "log_likelihood(vae, x)")
     rows = vae.check(x, strict=True)
-    scores, share = _weighed(vae, rows, x, given, 1000 if samples is None else samples, seed)
+    count = 1000 if samples is None else samples
+    if hasattr(vae, "scores") and given is None:  # A table's model has a second look of its own.
+        return vae.scores(rows, count, seed)
+    scores, share = _weighed(vae, rows, x, given, count, seed)
     uneven, more = share > UNEVEN, min(MOST_CODES, MOST_WORK // max(vae.n_weights, 1))
     can_widen = type(vae.networks.posterior) is GaussianPosterior
     if samples is None and uneven.any() and more >= 4000 and can_widen:

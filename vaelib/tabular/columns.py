@@ -9,6 +9,7 @@ import pandas as pd
 from scipy.special import expit, logit
 
 from ..datasets.strays import strays
+from .links import ALONE, Link
 from .warps import OFTEN, fit_warp, warped
 
 FEW_VALUES = 20
@@ -31,13 +32,13 @@ class Number:
     n_strays: int  # Cells so far off that they are not counted as part of the range.
 
     @classmethod
-    def measure(cls, x: np.ndarray) -> "Number":
+    def measure(cls, x: np.ndarray, link: Link = ALONE) -> "Number":
         far, counts = np.unique(x[strays(x)], return_counts=True)
         kept = x[~np.isin(x, far[counts < OFTEN])]
         values = np.unique(kept)
         closed = len(values) <= FEW_VALUES and len(kept) >= 5 * len(values)
         step, decimals = _step(values, closed)
-        knots, scores, repeated = fit_warp(kept, step, closed, far)
+        knots, scores, repeated = fit_warp(kept, step, closed, far, link)
         low, high, n_strays = values[0], values[-1], len(x) - len(kept)
         return cls(step, decimals, knots, scores, repeated, closed, low, high, n_strays)
 

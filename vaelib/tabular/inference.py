@@ -1,17 +1,19 @@
 """From the cells that a row has to the codes that suit them, and from codes to cells.
 
 The encoder only proposes codes. Importance weights correct it, so answers are the model's own.
+Where few codes take all the weight, the row's proposal is fitted to its posterior afresh.
 """
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from scipy.special import expit, softmax
+from scipy.special import expit, logsumexp, softmax
 
 from ..datasets.scaling import blocks
 from ..distributions import LOG_2PI
-from ..engine import Step, make_loop
+from ..engine import Step, T, grad, make_loop
+from ..objectives import view
 from ..queries import Form, needed, once_a_form
 
 if TYPE_CHECKING:
@@ -20,6 +22,10 @@ if TYPE_CHECKING:
 BATCH = 400
 FROM_PRIOR = 8  # One code in so many comes from the prior, which covers what the encoder missed.
 WIDEN = 1.05  # A proposal that is a little too wide does less harm than one too narrow.
+LEAST_USEFUL = (
+    0.15  # A proposal is refitted if its codes are worth less than this share of as many.
+)
+REFITS = 8
 
 
 @once_a_form
@@ -29,11 +35,15 @@ def _step(form: Form, name: str) -> Step:
     if name == "encoder":
         q = parts.q(w, x)
         outputs = [q.mu, q.log_sd, q.triangle()]
+    elif name == "guess":
+        outputs = [parts.likelihood.guess(view(w, "likelihood"), x)]
     elif name == "decoder":
         p = parts.p_x(w, z)
         outputs = [v for v in (p.mu, p.scale, p.logits) if v is not None]
     else:
         outputs = [parts.log_density(w, x, z), parts.p_z(w).log_prob(z)]
+        if name == "slope":
+            outputs = [grad(T.sum(outputs[0] + outputs[1]), z)]
     return Step(form.dtype, needed(outputs, *w.values()), needed(outputs, x, z), {}, outputs)
 
 
@@ -54,6 +64,12 @@ def mean_codes(vae: "TableVAE", x: np.ndarray) -> np.ndarray:
     return _run(vae, "encoder", x, None)[0]
 
 
+def guessed(vae: "TableVAE", x: np.ndarray, column: int) -> np.ndarray:
+    """The direct guess at a categorical column: each row's chances of its classes."""
+    start, stop = np.cumsum([0, *vae.schema.classes])[column : column + 2]
+    return softmax(_run(vae, "guess", x, None)[0][:, start:stop].astype(float), axis=1)
+
+
 def weighted_codes(
     vae: "TableVAE", x: np.ndarray, samples: int, rng: np.random.Generator
 ) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
@@ -65,20 +81,65 @@ def weighted_codes(
     half = rng.standard_normal(((samples - spare + 1) // 2, n), np.float32)
     eps = np.r_[half, -half][: samples - spare]
     bank = vae.sample_prior(spare + 1, seed=rng)[1:].astype(np.float32)
-    for part in blocks(len(x), samples * n, 2**20):
-        mu, log_sd, lean = _run(vae, "encoder", x[part], None)
+    turns = np.linalg.qr(rng.standard_normal((REFITS, n, n)))[0]
+    for part in blocks(len(x), max(samples, 2 * n) * n, 2**20):
+        rows = x[part]
+        mu, log_sd, lean = _run(vae, "encoder", rows, None)
         root = np.tile(np.eye(n, dtype=np.float32), (len(mu), 1, 1))
         root[:, :, : lean.shape[2]] += lean
-        root *= WIDEN * np.exp(log_sd.clip(-12, None))[:, :, None]
-        z = np.empty((len(mu), samples, n), np.float32)
-        z[:, :spare], z[:, spare:] = bank, mu[:, None] + eps @ root.transpose(0, 2, 1)
-        back = (bank - mu[:, None]) @ np.linalg.inv(root).transpose(0, 2, 1)
-        squares = np.c_[np.einsum("ijk,ijk->ij", back, back), np.tile((eps**2).sum(1), (len(z), 1))]
-        log_q = -0.5 * (squares + n * LOG_2PI) - np.log(np.einsum("ijj->ij", root)).sum(1)[:, None]
-        fit, log_p = (v.reshape(len(z), -1) for v in _run(vae, "joint", x[part], z.reshape(-1, n)))
-        with np.errstate(divide="ignore"):
-            shares = np.log([1 - spare / samples, spare / samples], dtype=np.float32)
-        yield part, z, fit + log_p - np.logaddexp(log_q + shares[0], log_p + shares[1])
+        root *= np.exp(log_sd.clip(-12, None))[:, :, None]
+        z, log_w = _weighed(vae, rows, mu, root, eps, bank)
+        if len(poor := np.flatnonzero(_log_worth(log_w) < np.log(LEAST_USEFUL * samples))):
+            proposal = _refitted(vae, rows[poor], mu[poor], root[poor], turns)
+            new, log_new = _weighed(vae, rows[poor], *proposal, eps, bank)
+            # A good proposal finds more of the probability, and spreads it over more codes.
+            was, now = (logsumexp(v, axis=1) + _log_worth(v) for v in (log_w[poor], log_new))
+            z[poor[now > was]], log_w[poor[now > was]] = new[now > was], log_new[now > was]
+        yield part, z, log_w
+
+
+def _weighed(
+    vae: "TableVAE", x: np.ndarray, mu: np.ndarray, root: np.ndarray, eps: np.ndarray, bank: Any
+) -> tuple[np.ndarray, np.ndarray]:
+    """The prior's codes in `bank` and each row's `mu + root @ eps`, and their log weights."""
+    (spare, n), samples, root = bank.shape, len(bank) + len(eps), WIDEN * root
+    z = np.empty((len(mu), samples, n), np.float32)
+    z[:, :spare], z[:, spare:] = bank, mu[:, None] + eps @ root.transpose(0, 2, 1)
+    back = (bank - mu[:, None]) @ np.linalg.inv(root).transpose(0, 2, 1)
+    squares = np.c_[np.einsum("ijk,ijk->ij", back, back), np.tile((eps**2).sum(1), (len(z), 1))]
+    log_q = -0.5 * (squares + n * LOG_2PI) - np.linalg.slogdet(root)[1][:, None]
+    fit, log_p = (v.reshape(len(z), -1) for v in _run(vae, "joint", x, z.reshape(-1, n)))
+    with np.errstate(divide="ignore"):
+        shares = np.log([1 - spare / samples, spare / samples], dtype=np.float32)
+    return z, fit + log_p - np.logaddexp(log_q + shares[0], log_p + shares[1])
+
+
+def _log_worth(log_w: np.ndarray) -> np.ndarray:
+    """The log of the number of equally weighted codes that each row's are as good as."""
+    return -np.log(np.sum(softmax(log_w, axis=1) ** 2, axis=1))
+
+
+def _refitted(
+    vae: "TableVAE", x: np.ndarray, mu: np.ndarray, root: np.ndarray, turns: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Gaussians that are nearer to the rows' posteriors, by damped steps of Newton's method.
+
+    The slopes of log p(x, z) at points around the mean give its mean slope and curvature, in
+    units in which the Gaussian is standard normal.
+    """
+    n = vae.n_latent
+    for turn, rate in zip(turns, np.linspace(0.9, 0.4, len(turns)), strict=True):
+        points = np.sqrt(n) * np.r_[turn, -turn]
+        z = (mu[:, None] + points @ root.transpose(0, 2, 1)).astype(np.float32)
+        slopes = _run(vae, "slope", x, z.reshape(-1, n))[0].reshape(z.shape)
+        slopes = np.nan_to_num(slopes, posinf=0, neginf=0) @ root.astype(float)
+        bend = points.T @ slopes / (-4 * n)
+        curves, axes = np.linalg.eigh(bend + bend.transpose(0, 2, 1))
+        curves = (1 + rate * (curves - 1)).clip(0.4, 10)
+        step = rate * (slopes.mean(axis=1, keepdims=True) @ axes)[:, 0] / curves
+        mu = mu + (root @ axes @ step.clip(-3, 3)[:, :, None])[:, :, 0]
+        root = root @ axes / np.sqrt(curves)[:, None]
+    return mu, root
 
 
 def even_marks(count: int, rng: np.random.Generator, rows: int = 1) -> np.ndarray:

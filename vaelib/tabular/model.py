@@ -6,21 +6,23 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import logsumexp
 
 from ..datasets import checks
 from ..datasets.scaling import blocks
 from ..model import VAE, Seed
 from ..parts import MixturePrior
 from ..queries import Form
-from .inference import Decoded, decoded, even_marks, resampled, weighted_codes
+from .inference import Decoded, decoded, even_marks, guessed, resampled, weighted_codes
 from .parts import LeaningPosterior, Shortcut, TableLikelihood, TableParts
 from .schema import Schema, frame
 
 CODES = 128  # Of a row's weighted codes, this many stand for them all in an average.
+GUESS_SHARE = 0.4  # Of a category's chances in `impute`, this much is the direct guess's.
 MAX_DRAWS, MAX_SAMPLES = 1000, 100_000
 # A saved model is built again from its schema, so a change to the last three needs a new format.
 HIDDEN, MOST_LATENTS = (64, 64, 64), 24
-LEANING, MOST_COMPONENTS = 6, 48
+LEANING, MOST_COMPONENTS = 200, 48  # The first is the entries in a posterior's triangle.
 ROWS_A_COMPONENT = 32  # With fewer, the prior's Gaussians settle on single rows.
 
 
@@ -40,7 +42,7 @@ class TableVAE(VAE):
             n_latent,
             encoder.hidden,
             encoder=encoder,
-            posterior=LeaningPosterior(n_latent, min(n_latent, LEANING)),
+            posterior=LeaningPosterior(n_latent, min(n_latent, max(LEANING // n_latent, 1))),
             prior=MixturePrior(min(1 + schema.n_rows // ROWS_A_COMPONENT, MOST_COMPONENTS)),
             decoder=Shortcut(encoder.hidden[::-1], "silu"),
             likelihood=TableLikelihood(len(schema.numbers), schema.classes),
@@ -57,12 +59,15 @@ class TableVAE(VAE):
     @property
     def weights(self) -> dict[str, np.ndarray]:
         shares = np.concatenate([[], *(c.shares for c in self.schema.categories.values())])
-        return self.params | {"log_shares": np.log(shares).astype(self.dtype)}
+        # New rows spread further than a fit to a short table expects, by about this factor.
+        spread = min(1 + 1.5 * self.n_features / self.schema.n_rows, 1.25)
+        constants = {"log_shares": np.log(shares), "widening": np.log(spread**2)}
+        return self.params | {name: np.array(v, self.dtype) for name, v in constants.items()}
 
     @property
     def form(self) -> Form:
         form = super().form
-        return form._replace(ranks=(*form.ranks, ("log_shares", 1)))
+        return form._replace(ranks=(*form.ranks, ("log_shares", 1), ("widening", 0)))
 
     def fit_settings(self, n_rows: int) -> dict[str, Any]:
         """The warm-up, a share of the epochs, makes the codes carry weak links between columns.
@@ -70,13 +75,15 @@ class TableVAE(VAE):
         More columns and classes offer more chance links to learn, so they get more weight decay.
         With more epochs, a short table's odd rows would be learnt by heart.
         """
-        batch, width = min(max(n_rows // 8, 64), 128), self.networks.likelihood.n_inputs(0)
+        batch = min(max(round(3.5 * n_rows**0.5), 32), 128)
+        width = self.networks.likelihood.n_inputs(0)
         steps = min(6000 * (n_rows / 1000) ** 0.35, 16_000)
         return {
             "batch_size": batch,
             "epochs": min(max(round(steps / math.ceil(n_rows / batch)), 3), 500),
             "samples": 5,
-            "warmup": 0.3,
+            "learning_rate": 0.5 / max((*self.hidden, 64)),
+            "warmup": 0.25,
             "weight_decay": min(max(width / 17, 1) ** 1.25, 10) / n_rows,
         }
 
@@ -84,6 +91,12 @@ class TableVAE(VAE):
         return self.schema.encode(self.schema.match(x))
 
     # Questions
+
+    def scores(self, x: np.ndarray, samples: int, seed: Seed) -> np.ndarray:
+        """What `log_likelihood` gives for checked rows."""
+        found = weighted_codes(self, x, checks.whole("samples", samples), checks.generator(seed))
+        totals = [logsumexp(log_w.astype(float), axis=1) for _, _, log_w in found]
+        return np.concatenate(totals) - np.log(samples)
 
     def sample(self, n: int, *, given: Any = None, seed: Seed = None) -> pd.DataFrame:
         """New rows. With `given={"column": value}`, rows that have those values."""
@@ -112,19 +125,20 @@ class TableVAE(VAE):
         if draws is not None and checks.whole("draws", draws) > MAX_DRAWS:
             raise ValueError(f"impute makes at most {MAX_DRAWS:,} draws, not {draws:,}.")
         gaps = np.column_stack([table[name].isna() for name in self.schema.names])
-        x, rows = self.schema.encode(table), gaps.any(axis=1)
+        rows = gaps.any(axis=1)
+        x = self.schema.encode(table)[rows]
         found: list[list[np.ndarray]] = [[] for _ in self.schema.names]
-        for part, p in self._explained(x[rows], samples, draws or CODES, rng, bool(draws)):
+        for part, p in self._explained(x, samples, draws or CODES, rng, bool(draws)):
             for j, wanted in enumerate(gaps[rows][part].T):
                 if draws:
                     found[j].append(self._draws(p, j, wanted, rng))
                 else:
-                    found[j].append(self._expected(p, j, wanted)[:, None])
+                    found[j].append(self._expected(p, j, wanted, x[part])[:, None])
         copies = [table.copy() for _ in range(draws or 1)]
         for j in np.flatnonzero(gaps.any(axis=0)).tolist():
             name = self.schema.names[j]
-            for copy, values in zip(copies, np.concatenate(found[j]).T, strict=True):
-                copy[name] = self.schema.filled(table[name], gaps[:, j], values)
+            for each, values in zip(copies, np.concatenate(found[j]).T, strict=True):
+                each[name] = self.schema.filled(table[name], gaps[:, j], values)
         return copies if draws else copies[0]
 
     def surprise(self, table: Any, *, samples: int = 256, seed: Seed = 0) -> pd.DataFrame:
@@ -215,7 +229,7 @@ class TableVAE(VAE):
         flat = chances.reshape(-1, chances.shape[-1])
         return self.schema.categories[name].draw(flat, rng).reshape(chances.shape[:-1])
 
-    def _expected(self, p: Decoded, j: int, rows: np.ndarray) -> np.ndarray:
+    def _expected(self, p: Decoded, j: int, rows: np.ndarray, x: np.ndarray) -> np.ndarray:
         name, n = self.schema.names[j], len(self.schema.numbers)
         if j < n:
             # Each code takes four quantiles, and together they take evenly spaced ones.
@@ -223,6 +237,7 @@ class TableVAE(VAE):
             mu, scale = p.mu[rows, :, j], p.scale[rows, :, j]
             return self.schema.numbers[name].quantile(mu, scale, shares).mean(axis=(0, 2))
         column, chances = self.schema.categories[name], p.chances(j - n, rows).mean(axis=1)
+        chances += GUESS_SHARE * (guessed(self, x, j - n)[rows] - chances)
         if column.numeric and len(column.labels) == 2 and self.schema.dtypes[name].kind in "iuf":
             return chances @ column.values.astype(float)
         return column.likeliest(chances)

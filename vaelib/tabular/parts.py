@@ -6,15 +6,18 @@ from typing import Any
 import numpy as np
 
 from ..distributions import StandardNormal
-from ..engine import T, Tensor
+from ..engine import T, Tensor, stop_gradient
 from ..layers import softplus
 from ..noise import Noise
-from ..objectives import Parts, importance_bound
+from ..objectives import Parts, importance_bound, repeated, view
 from ..parts import Dense, Weights, layer, new_layers
 
 LEAST_SCALE = 1e-3
-MOST_HIDDEN = 0.35  # Training hides up to this share of a row's cells from the encoder,
-HIDDEN_WEIGHT = 0.2  # and spends this much of its effort on predicting them too.
+HIDDEN_NUMBERS, HIDDEN_CATEGORIES = 0.3, 0.6  # Training hides up to these shares of a row's cells,
+HIDDEN_WEIGHT = 0.5  # and spends this much of its effort on predicting them too.
+PRACTICE_WEIGHT = 0.03  # What the decoder learns from a row with hidden numbers, in a full table.
+ENCODER_WEIGHT = 5.0  # On the encoder's gradient, which thus feels a fifth of the weight decay.
+GUESSER = Dense((64, 64), "silu")
 
 
 @dataclass(frozen=True)
@@ -52,9 +55,14 @@ class Leaning:
     def sd(self) -> Tensor:
         return T.exp(self.log_sd) * T.sqrt(1 + T.sum(T.square(self.triangle()), axis=2))
 
+    def pulled(self, factor: Tensor) -> "Leaning":
+        """The same distribution, through which each row's gradient grows by a factor."""
+        pairs = ((v, stop_gradient(v)) for v in (self.mu, self.log_sd, self.lean))
+        return Leaning(*(still + factor * (v - still) for v, still in pairs), self.shape)  # type: ignore[call-arg]
+
     def repeated(self, copies: int) -> "Leaning":
-        tiled = (T.tile(v, (copies, 1)) for v in (self.mu, self.log_sd, self.lean))
-        return Leaning(*tiled, self.shape) if copies > 1 else self  # type: ignore[call-arg]
+        tiled = (repeated(v, copies) for v in (self.mu, self.log_sd, self.lean))
+        return Leaning(*tiled, self.shape)  # type: ignore[call-arg]
 
 
 @dataclass(frozen=True)
@@ -100,9 +108,7 @@ class Cells:
             ends = softplus(centre - width / 2) + softplus(-centre - width / 2)
             pieces.append(seen * (T.log(-T.expm1(-width - T.eq(seen, 0))) - ends))
         if self.layout.classes:
-            chosen = T.dot(self.layout.one_hot(x) * self.logits, self.layout.members)
-            total = T.dot(T.exp(self.logits), self.layout.members)
-            pieces.append(chosen - (x[:, 2 * n : -1] > 0) * T.log(total))
+            pieces.append(self.layout.chosen(x, self.logits))
         return T.concatenate(pieces, axis=1)
 
 
@@ -146,45 +152,93 @@ class TableLikelihood:
             w = new_layers(rng, mu=(n_in, n), log_var=(n_in, n))
             w["log_var.W"] *= 0
             w["log_var.b"] -= 3
-        return w | (new_layers(rng, logits=(n_in, sum(self.classes))) if self.classes else {})
+        if classes := sum(self.classes):
+            guesser = GUESSER.init(self.n_inputs(0) + self.numbers * self.bins, 0, rng)
+            w |= {f"guess.{name}": value for name, value in guesser.items()}
+            w |= new_layers(rng, logits=(n_in, classes), guess=(GUESSER.hidden[-1], classes))
+        return w
+
+    @property
+    def bins(self) -> int:
+        return min(16, 256 // max(self.numbers, 1))
+
+    def guess(self, w: Weights, x: Tensor) -> Tensor:
+        """Logits for the categories straight from the other cells, with no code in between.
+
+        Each number is also spread over bins, so that a narrow range of it can mark a category.
+        """
+        h, n = self.inputs(x), self.numbers
+        if n and self.bins:
+            columns = np.repeat(np.arange(n), self.bins)
+            centres = np.tile(np.arange(self.bins, dtype=np.float32) - (self.bins - 1) / 2, n)
+            near = T.maximum(1 - abs(x[:, columns] * (self.bins / 5) - centres), 0)
+            h = T.concatenate([h, near * (x[:, n + columns] > 0)], axis=1)
+        own = {name.removeprefix("guess."): w[name] for name in w if name.startswith("guess.")}
+        return _logits(w, "guess", GUESSER(own, h))
+
+    def chosen(self, x: Tensor, logits: Tensor) -> Tensor:
+        """The log-probability of each category that `x` has."""
+        total = T.log(T.dot(T.exp(logits), self.members))
+        seen = x[:, 2 * self.numbers : -1] > 0
+        return T.dot(self.one_hot(x) * logits, self.members) - seen * total
 
     def __call__(self, w: Weights, h: Tensor) -> Cells:
-        mu = scale = logits = None
+        mu = scale = None
         if self.numbers:
             mu = layer(w, "mu", h)
-            scale = LEAST_SCALE + softplus(0.5 * layer(w, "log_var", h))
-        if self.classes:
-            # Weight decay then leads to the table's own shares. The clip keeps exp finite.
-            logits = T.clip(layer(w, "logits", h) + w["log_shares"], -40, 40)
-        return Cells(self, mu, scale, logits)
+            scale = LEAST_SCALE + softplus(0.5 * (layer(w, "log_var", h) + w["widening"]))
+        return Cells(self, mu, scale, _logits(w, "logits", h) if self.classes else None)
+
+
+def _logits(w: Weights, name: str, h: Tensor) -> Tensor:
+    """Weight decay leads to the table's own shares. The clip keeps exp finite."""
+    return T.clip(layer(w, name, h) + w["log_shares"], -40, 40)
 
 
 @dataclass(frozen=True)
 class TableParts(Parts):
+    """Outside training, the prior's and the numbers' log-variances grow by `w["widening"]`."""
+
     def q(
         self, w: Weights, x: Tensor, given: Tensor = None, noise: Any = None, copies: int = 1
     ) -> Any:
         q: Any = super().q(w, x, given, noise)
         return q.repeated(copies)  # The posterior's layers are wide, so they too run only once.
 
+    def p_z(self, w: Weights, given: Tensor = None) -> Any:
+        return super().p_z(w | {"prior.log_var": w["prior.log_var"] + w["widening"]})
+
     def objective(
         self, w: Weights, x: Tensor, noise: Noise, samples: int, beta: Tensor
     ) -> tuple[Tensor, dict[str, Tensor]]:
-        """The cost, and the history's terms. The encoder sees only some of a row's cells.
+        """The cost, and the history's terms. In half of the rows, the encoder misses some cells.
 
-        Its codes then give two bounds: on the likelihood of those cells, and of all of them.
+        Its codes then give two bounds: on the likelihood of the cells it saw, and of all of them.
         """
-        share = MOST_HIDDEN * T.maximum(1.25 * noise.random(size=1) - 0.25, 0)
-        kept = (noise.of("features").random() >= share).astype(x.dtype)
-        q = self.q(w, self.likelihood.without(x, kept), copies=samples)
+        layout, n, w = self.likelihood, self.likelihood.numbers, w | {"widening": 0}
+        is_number = np.repeat(np.array([1, 0], np.float32), [n, len(layout.classes)])
+        most = HIDDEN_NUMBERS * is_number + HIDDEN_CATEGORIES * (1 - is_number)
+        luck = noise.of("features").random()
+        kept = (luck >= most * (2 * noise.random(size=1) - 1)).astype(x.dtype)
+        # Codes for rows with gaps are rough, and a decoder that allows for them blurs tight links.
+        # So such rows are practice for the encoder, unless the table's own gaps blur as much.
+        practice = (T.sum((1 - kept) * is_number, axis=1) > 0).astype(x.dtype)
+        gaps = T.eq(x[:, n : 2 * n], 0).astype(x.dtype).mean() if n else 0
+        weight = 1 - practice * T.maximum(1 - PRACTICE_WEIGHT - 5 * gaps, 0)
+        q: Any = super().q(w, layout.without(x, kept))
+        q = q.pulled(ENCODER_WEIGHT / weight[:, None]).repeated(samples)
         z, log_q = q.draw(noise.of("latent", samples))
         kl = (T.sum(log_q, axis=1) - self.p_z(w).log_prob(z)).reshape((samples, -1))
         p: Any = self.p_x(w, z)
-        cells = p.cells(T.tile(x, (samples, 1)))
-        shown = T.sum(cells * T.tile(kept, (samples, 1)), axis=1).reshape((samples, -1))
+        cells = p.cells(repeated(x, samples))
+        shown = T.sum(cells * repeated(kept, samples), axis=1).reshape((samples, -1))
         whole = T.sum(cells, axis=1).reshape((samples, -1))
-        bounds = [importance_bound(part - beta * kl, samples).mean() for part in (shown, whole)]
-        cost = -(1 - HIDDEN_WEIGHT) * bounds[0] - HIDDEN_WEIGHT * bounds[1]
+        bounds = [importance_bound(part - beta * kl, samples) for part in (shown, whole)]
+        cost = -(weight * ((1 - HIDDEN_WEIGHT) * bounds[0] + HIDDEN_WEIGHT * bounds[1])).mean()
+        if layout.classes:
+            kept = (luck >= most / 2).astype(x.dtype)
+            logits = layout.guess(view(w, "likelihood"), layout.without(x, kept))
+            cost -= T.sum(layout.chosen(x, logits) * (1 - kept[:, n:]), axis=1).mean()
         rest = x[:, -1].mean()
         terms = {"reconstruction": whole.mean() + rest, "kl": kl.mean()}
         return cost, terms | {"iwae": importance_bound(whole - kl, samples).mean() + rest}

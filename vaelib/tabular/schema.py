@@ -14,6 +14,7 @@ import pandas as pd
 from ..datasets import checks, screen_columns
 from ..datasets.tables.report import listed
 from .columns import Category, Number
+from .links import MOST_ROWS, links
 
 KINDS = ("number", "category", "ignore")
 MAX_COLUMNS, MAX_TOTAL_CLASSES = 500, 5000
@@ -59,6 +60,8 @@ class Schema:
                 f"The columns have {count:,} categories to model in all; the limit is "
                 f"{MAX_TOTAL_CLASSES:,}. Leave some out with kinds={{name: 'ignore'}}."
             )
+        if schema.numbers and len(schema.names) > 1:
+            schema._link(table)
         return schema
 
     def _add(self, name: Hashable, cells: pd.Series, kind: str | None) -> None:
@@ -73,6 +76,16 @@ class Schema:
             raise ValueError(
                 f"Column {name!r} cannot be modelled: {error}. Pass kinds={{{name!r}: 'ignore'}}."
             ) from None
+
+    def _link(self, table: pd.DataFrame) -> None:
+        """Measure the numbers again, now that the other columns can have a say in their warps."""
+        some, n = table[:: 1 + len(table) // MOST_ROWS], len(self.numbers)
+        x, cells = self.encode(some), np.column_stack([as_numbers(some[c]) for c in self.numbers])
+        low, high = np.transpose([(column.low, column.high) for column in self.numbers.values()])
+        cells[(cells < low) | (cells > high)] = np.nan
+        for name, link in zip(self.numbers, links(cells, x[:, :n], x[:, 2 * n : -1]), strict=True):
+            values = as_numbers(table[name])
+            self.numbers[name] = Number.measure(values[~np.isnan(values)], link)
 
     @property
     def names(self) -> list[Hashable]:

@@ -1,13 +1,16 @@
 """Rising maps under which a column of numbers looks standard normal.
 
-A much-repeated value gets a steep stretch of its own. The rest is only as wiggly as the data can
-justify, since the decoder has to undo every wiggle to learn how columns go together.
+A much-repeated value gets a steep stretch of its own. The rest is only as bent and wiggly as the
+data can justify, since the decoder has to undo all that to learn how columns go together. So a map
+is judged by the column's likelihood given the others, not by its histogram alone.
 """
 
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import expit, ndtr, ndtri, pdtrc
+
+from .links import Link
 
 KNOTS, MAX_REPEATED, SAMPLE = 128, 200, 4000
 BANDWIDTHS = (1.0, 0.7, 0.5, 0.35, 0.25, 0.17, 0.12, 0.08)  # The first is one plain Gaussian.
@@ -27,7 +30,9 @@ def warped(x: np.ndarray, knots: np.ndarray, scores: np.ndarray) -> np.ndarray:
     return t
 
 
-def fit_warp(x: np.ndarray, step: float, closed: bool, far: np.ndarray) -> tuple[np.ndarray, ...]:
+def fit_warp(
+    x: np.ndarray, step: float, closed: bool, far: np.ndarray, link: Link
+) -> tuple[np.ndarray, ...]:
     """The knots, their scores and the repeated values, for numbers recorded in steps of `step`.
 
     A `closed` column has next to no values but those in `x`. Values in `far` stand alone.
@@ -38,7 +43,7 @@ def fit_warp(x: np.ndarray, step: float, closed: bool, far: np.ndarray) -> tuple
     repeated = closed | ~near
     for last in (False, False, True):
         rest = np.where(repeated, 1, counts)[near]
-        knots, smooth = _smooth(values[near], rest, step, BANDWIDTHS if last else (0.35,))
+        knots, smooth = _smooth(values[near], rest, step, BANDWIDTHS if last else (0.35,), link)
         if not last:
             shares = np.interp(high, knots, smooth) - np.interp(low, knots, smooth)
             often = np.flatnonzero(counts >= OFTEN)
@@ -61,12 +66,13 @@ def fit_warp(x: np.ndarray, step: float, closed: bool, far: np.ndarray) -> tuple
     if repeated.any():
         piles = (counts - (near & (not closed)))[repeated]
         below += np.clip((points[:, None] - low[repeated]) / step, 0, 1) @ piles
-    scores = ndtri((below + 0.02) / (len(x) + 0.04 + 0.05 * closed))
+    past = np.where(repeated[[0, -1]], 0.02, 1e-5)  # Rows beyond each end, for finite scores.
+    scores = ndtri((below + past[0]) / (len(x) + past.sum() + 0.05 * closed))
     return points, scores + 1e-9 * np.arange(len(points)), values[repeated]
 
 
 def _smooth(
-    values: np.ndarray, counts: np.ndarray, step: float, bandwidths: tuple[float, ...]
+    values: np.ndarray, counts: np.ndarray, step: float, bandwidths: tuple[float, ...], link: Link
 ) -> tuple[np.ndarray, np.ndarray]:
     """Knots over the values' range, and a smooth estimate of the share that lies below each."""
     n, ends = counts.sum(), np.array([values[0] - step / 2, values[-1] + step / 2])
@@ -76,7 +82,7 @@ def _smooth(
     which = np.searchsorted(after, ranks)
     x = values[which] + step * (0.5 - (after[which] - ranks) / counts[which])
 
-    bend = _best_bend(x, ends)
+    bend = _best_bend(x, ends, link)
     u, grid = bend(x), np.linspace(bend(ends[0]), bend(ends[1]), KNOTS)
     knots = np.r_[ends[0], bend.inverse(grid[1:-1]), ends[1]]
     grid, u = (grid - u.mean()) / u.std(), (u - u.mean()) / u.std()
@@ -88,16 +94,19 @@ def _smooth(
         """Kernels are drawn in towards the mean as they widen, so the variance stays 1."""
         return (points[:, None] - np.sqrt(1 - h * h) * centres) / h
 
+    def below(h: float) -> np.ndarray:
+        shares = (1 - wide) * ndtr(offsets(grid, h)) @ weights / size + wide * ndtr(grid)
+        return (1 - 1e-8) * shares + 1e-8 * np.linspace(0, 1, KNOTS)
+
     def score(h: float) -> float:
         """Each value's log-density by the others, less a price for detail."""
         kernels = np.exp(-0.5 * offsets(centres, h) ** 2) / h
         others = np.maximum(kernels @ weights - kernels.diagonal(), 0) / max(size - 1, 1)
         density = (1 - wide) * others + wide * np.exp(-0.5 * centres**2)
-        return weights @ np.log(density + 1e-300) - (1 + 0.002 * size) / h
+        linked = link.gain(lambda v: np.interp(v, knots, ndtri(below(h).clip(1e-9, 1 - 1e-9))))
+        return weights @ np.log(density + 1e-300) + size * linked - (1 + 0.002 * size) / h
 
-    kernels = ndtr(offsets(grid, max(bandwidths, key=score)))
-    below = (1 - wide) * kernels @ weights / size + wide * ndtr(grid)
-    return knots, (1 - 1e-6) * below + 1e-6 * np.linspace(0, 1, KNOTS)
+    return knots, below(max(bandwidths, key=score))
 
 
 class _Bend(NamedTuple):
@@ -132,7 +141,7 @@ class _Logit(NamedTuple):
         return np.log(1 / (x - self.low) + 1 / (self.high - x))
 
 
-def _best_bend(x: np.ndarray, ends: np.ndarray) -> _Bend | _Logit:
+def _best_bend(x: np.ndarray, ends: np.ndarray, link: Link) -> _Bend | _Logit:
     """One for skew, heavy tails or bounds, if it makes `x` clearly more Gaussian; else a line."""
     low, middle, high = np.quantile(x, [0.1, 0.5, 0.9])
     line = _Bend(middle, 1e4 * (ends[1] - ends[0]))
@@ -142,7 +151,8 @@ def _best_bend(x: np.ndarray, ends: np.ndarray) -> _Bend | _Logit:
 
     def misfit(bend: _Bend | _Logit) -> float:
         price = (bend is not line) * (2 + np.log(len(x)))
-        return len(x) * np.log(bend(x).std()) - bend.log_slope(x).sum() + price
+        linked = link.gain(lambda cells: bend(cells.clip(*ends)))
+        return len(x) * (np.log(bend(x).std()) - linked) - bend.log_slope(x).sum() + price
 
     options: list[_Bend | _Logit] = [line, *bends]
     options += [logit for logit in logits if logit.low < ends[0] and logit.high > ends[1]]
