@@ -203,6 +203,7 @@ def share_everything(patch, threads):
     patch(plan, "SMALL_STEP", 0)
     patch(jobs, "SHARE", 1)
     patch(cpu, "_idle", {})
+    patch(products, "CACHED", 0)
 
 
 if __name__ == "__main__":

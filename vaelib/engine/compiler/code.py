@@ -152,6 +152,11 @@ class Code:
             args = [x.ir, pointer, INDEX(self.size), mask.ir]
             self._declared("masked.store.{0}.p0{0}", ir.VoidType(), args)
 
+    def prefetch(self, address: Term) -> None:
+        """Have this memory on its way to the cache. Any address is safe."""
+        how = INDEX(0), INDEX(3), INDEX(1)  # To be read, from the nearest cache, as data.
+        self._declared("prefetch.p0i8", ir.VoidType(), [self.pointer(address, ir.IntType(8)), *how])
+
     def first(self, count: Term) -> Term:
         """A mask of the first `count` lanes."""
         places = ir.Constant(ir.VectorType(INDEX, self.lanes), list(range(self.lanes)))

@@ -60,10 +60,11 @@ def _store(code: Code, stores: list[tuple[Term, Term]], left: Term, enough: Term
                     code.store(address, x, code.first(left) if branch is part else None)
 
 
-def combine(code: Code, height: int, width: int) -> None:
+def combine(code: Code, height: int, width: int, ahead: int) -> None:
     """A product as sums of a's columns, each times a number of b, in tiles that stay in registers.
 
     A panel is `height` vectors of all a's columns: their table, two offsets and the last's length.
+    If b is too large for the cache, eight of its columns are fetched from so many `ahead`.
     """
     count, panels, depth, b_rows, n, b_columns, out_columns, adds = code.arguments(8)
     offsets = [v * code.lanes * code.size for v in range(height)]
@@ -76,6 +77,8 @@ def combine(code: Code, height: int, width: int) -> None:
 
             def term(k: Term, *sums: Term) -> list[Term]:
                 start, b_row = a_columns[k] + a_shift, b_rows[k]
+                if ahead:
+                    code.prefetch(b_columns[j + ahead + (k & 7)] + b_row)
                 a = [code.load(start + offset) for offset in offsets]
                 return _add_products(sums, (code.load_one(at + b_row) for at in b), a)
 

@@ -11,6 +11,7 @@ from .places import Buffer, Place
 
 TALLEST = REGISTERS // 8  # A tile's height in vectors. Six columns then fill most registers.
 DEEPEST = 1024  # Longer sums are done in parts, so that their operands stay in cache.
+CACHED = 50_000  # An operand with more numbers is fetched ahead of its use.
 
 
 def add_product(
@@ -61,12 +62,14 @@ def _combine(jobs: Jobs, a: Place, b: list, out: Place, axes: tuple, work: float
     def job(panels: np.ndarray, part: slice) -> Job:
         width = _tile(len(out_columns[part]), (1, 2, 4, 5, 6))
         starts, to = (_whole_tiles(x[part], width) for x in (b_columns, out_columns))
+        ahead = 16 * (len(to) * depth > CACHED)
+        starts = np.resize(starts, len(starts) + ahead + 8)
         calls = []
         for terms in _cut(depth, DEEPEST):
             for height in np.unique(panels[:, 0]).tolist():
                 some = panels[panels[:, 0] == height, 1:] + [8 * terms.start, 0, 0, 0]
                 sizes = len(some), some, len(b_rows[terms]), b_rows[terms], len(to), starts, to
-                calls.append(jobs.job(kernels.combine, (height, width), *sizes, terms.start > 0))
+                calls.append(jobs.job(kernels.combine, (height, width, ahead), *sizes, terms.start > 0))
         return jobs.in_turn(calls)
 
     # Sharing out columns leaves each thread the same units in every layer's kernels.
