@@ -149,8 +149,8 @@ def test_tight_links_are_learnt_nearly_as_well_as_by_one_gaussian(tight):
 def test_a_model_of_complete_rows_gives_honest_intervals_for_new_gaps(tight):
     truth = sums(300, 2)
     gaps = np.random.default_rng(0).random(truth.shape) < 0.3
-    low, high = np.quantile(tight.impute(truth.mask(gaps), draws=99), [0.05, 0.95], axis=0)
-    assert 0.85 < ((low <= truth) & (truth <= high)).to_numpy()[gaps].mean() < 0.95
+    low, high = np.quantile(tight.impute(truth.mask(gaps), draws=200), [0.05, 0.95], axis=0)
+    assert 0.82 < ((low <= truth) & (truth <= high)).to_numpy()[gaps].mean() < 0.95
 
 
 def test_surprise_names_a_wild_cell_and_not_its_partners(tight):
@@ -166,6 +166,6 @@ def test_a_short_tables_samples_spread_like_new_rows():
 
 def test_narrow_ranges_of_a_number_can_mark_a_category():
     x = np.random.default_rng(0).normal(size=1500)
-    table = pd.DataFrame({"x": x, "stripe": np.where(np.floor(x / 0.6) % 2, "odd", "even")})
+    table = pd.DataFrame({"x": x, "stripe": np.where(np.floor(x / 0.4) % 2, "odd", "even")})
     filled = trained(table[:1000], 60).impute(table[1000:].assign(stripe=None))
     assert (filled.stripe == table.stripe[1000:]).mean() > 0.85

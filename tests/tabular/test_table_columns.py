@@ -96,3 +96,9 @@ def test_a_warp_leaves_apart_the_groups_that_a_category_explains():
     column = Schema.measure(pd.DataFrame({"x": x, "group": group}), {}).numbers["x"]
     assert straightness(column, x, np.positive) > 0.999
     assert straightness(Number.measure(x), x, np.positive) < 0.99
+
+
+def test_a_value_just_past_a_supposed_bound_is_not_absurd():
+    column = Number.measure(np.random.default_rng(0).beta(2, 2, 500).round(3))
+    edge, past = column.encode(np.array([column.high, column.high + 0.05]))[0]
+    assert 0 < past - edge < 1

@@ -169,6 +169,7 @@ def test_the_smallest_tables_work(tiny):
         (lambda vae, t: VAE.for_table(t).sample(1), "not been trained"),
         (lambda vae, t: vae.impute(t.drop(columns="flag")), "lacks the model's columns 'flag'"),
         (lambda vae, t: vae.impute(t, draws=10**6), "at most"),
+        (lambda vae, t: log_likelihood(vae, t, samples=10**9), "at most"),
         (lambda vae, t: vae.sample(1, given={"month": 13}), "cannot be 13"),
         (lambda vae, t: vae.sample(1, given={"month": 2.5}), "cannot be 2.5"),
         (lambda vae, t: vae.sample(1, given={"text": "q"}), "cannot be 'q'"),

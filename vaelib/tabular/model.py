@@ -60,7 +60,7 @@ class TableVAE(VAE):
     def weights(self) -> dict[str, np.ndarray]:
         shares = np.concatenate([[], *(c.shares for c in self.schema.categories.values())])
         # New rows spread further than a fit to a short table expects, by about this factor.
-        spread = min(1 + 1.5 * self.n_features / self.schema.n_rows, 1.25)
+        spread = min(1.02 + 1.5 * self.n_features / self.schema.n_rows, 1.25)
         constants = {"log_shares": np.log(shares), "widening": np.log(spread**2)}
         return self.params | {name: np.array(v, self.dtype) for name, v in constants.items()}
 
@@ -94,7 +94,7 @@ class TableVAE(VAE):
 
     def scores(self, x: np.ndarray, samples: int, seed: Seed) -> np.ndarray:
         """What `log_likelihood` gives for checked rows."""
-        found = weighted_codes(self, x, checks.whole("samples", samples), checks.generator(seed))
+        found = weighted_codes(self, x, _count(samples), checks.generator(seed))
         totals = [logsumexp(log_w.astype(float), axis=1) for _, _, log_w in found]
         return np.concatenate(totals) - np.log(samples)
 
@@ -208,9 +208,7 @@ class TableVAE(VAE):
         All rows draw alike, so that an average is the same in any company, unless `afresh`.
         """
         self._require_fit()
-        samples = max(checks.whole("samples", samples), codes)
-        if samples > MAX_SAMPLES:
-            raise ValueError(f"samples can be at most {MAX_SAMPLES:,}, not {samples:,}.")
+        samples = max(_count(samples), codes)
         marks = even_marks(codes, rng)
         for part, z, log_w in weighted_codes(self, x, samples, rng):
             z = resampled(z, log_w, even_marks(codes, rng, len(z)) if afresh else marks)
@@ -241,3 +239,9 @@ class TableVAE(VAE):
         if column.numeric and len(column.labels) == 2 and self.schema.dtypes[name].kind in "iuf":
             return chances @ column.values.astype(float)
         return column.likeliest(chances)
+
+
+def _count(samples: int) -> int:
+    if (samples := checks.whole("samples", samples)) > MAX_SAMPLES:
+        raise ValueError(f"samples can be at most {MAX_SAMPLES:,}, not {samples:,}.")
+    return samples

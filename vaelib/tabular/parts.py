@@ -17,7 +17,7 @@ HIDDEN_NUMBERS, HIDDEN_CATEGORIES = 0.3, 0.6  # Training hides up to these share
 HIDDEN_WEIGHT = 0.5  # and spends this much of its effort on predicting them too.
 PRACTICE_WEIGHT = 0.03  # What the decoder learns from a row with hidden numbers, in a full table.
 ENCODER_WEIGHT = 5.0  # On the encoder's gradient, which thus feels a fifth of the weight decay.
-GUESSER = Dense((64, 64), "silu")
+GUESSER = Dense((64, 64), "silu")  # A change to it, or to its bins, needs a new file format.
 
 
 @dataclass(frozen=True)

@@ -22,9 +22,11 @@ TAIL = 8.0  # This far past the data, a map flattens out.
 def warped(x: np.ndarray, knots: np.ndarray, scores: np.ndarray) -> np.ndarray:
     """Straight between the knots, with open tails that keep any number in reach of float32."""
     t = np.interp(x, knots, scores)
-    for end, inner, sign in (0, 1, -1), (-1, -2, 1):
+    for end, sign in (0, -1), (-1, 1):
         beyond = np.flatnonzero(sign * x > sign * knots[end])
-        slope = (scores[end] - scores[inner]) / (knots[end] - knots[inner])
+        # The slope over the last standard deviation: at a supposed bound, the very last is steep.
+        inner = scores[end] - sign * min(1, np.ptp(scores))
+        slope = (scores[end] - inner) / (knots[end] - np.interp(inner, scores, knots))
         log_distance = np.log(abs(x[beyond] - knots[end])) + np.log(slope / TAIL)
         t[beyond] += sign * TAIL * np.log1p(np.logaddexp(0, log_distance))
     return t
