@@ -55,7 +55,7 @@ def model(name: str, grey: np.ndarray, seed: int) -> VAE:
     if name == "five-minutes":
         encoder = Centred((300, 300), "silu", tuple(grey.mean(axis=0)))
         return VAE(784, 40, (300, 300), activation="silu", encoder=encoder, **usual)
-    dense, pictures = Dense((256,), "silu"), ((28, 28), (32, 64), "silu")
+    dense, pictures = Dense((256,), "silu"), ((28, 28), (24, 48), "silu")
     encoder, decoder = Chain(ConvEncoder(*pictures), dense), Chain(dense, ConvDecoder(*pictures))
     return VAE(784, 32, (256,), encoder=encoder, decoder=decoder, **usual)
 

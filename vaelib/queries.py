@@ -94,7 +94,7 @@ class Answer:
 
         for name, d in self.draws.items():
             if name not in values:
-                known = d._replace(arguments=tuple(map(value, d.arguments)))
+                known = d._replace(arguments=tuple(map(value, d.arguments))) if d.arguments else d
                 values = values | {name: known.fill(sizes, rng, rows, self.dtype)}
         if self.is_noise:
             return [values[y.name] for y in self.outputs]

@@ -70,9 +70,7 @@ class Workspace:
                 _take_steps(listed)
         else:
             _take_steps(listed)
-        self.updated = {n: self.held[n].array.copy("K") for n in self.step.updates if update}
-        for array in self.updated.values():
-            array.flags.writeable = False
+        self.updated = _copies({n: self.held[n].array for n in self.step.updates if update})
         return outputs
 
 
@@ -135,6 +133,17 @@ def _load(buffer: Buffer, value: np.ndarray) -> None:
     starts, offsets = size * np.arange(columns), value.ctypes.data + row_bytes * np.arange(rows)
     tables = (table.ctypes.data for table in (buffer.place.starts, starts, offsets))
     compiled(kernels.transpose, array.dtype.name)(columns, rows, *tables)
+
+
+def _copies(arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """Read-only, and in one piece of memory, which a system provides far sooner than many."""
+    if not arrays:
+        return {}
+    memory, start, copies = np.empty(sum(x.nbytes for x in arrays.values()), np.uint8), 0, {}
+    for name, x in arrays.items():
+        copy = copies[name] = np.ndarray(x.shape, x.dtype, memory, start, order="F")
+        copy[...], copy.flags.writeable, start = x, False, start + x.nbytes
+    return copies
 
 
 def _forget_the_oldest() -> None:

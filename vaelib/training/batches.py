@@ -45,12 +45,14 @@ def spans(epochs: range, first: int, most: int) -> Iterator[range]:
 
 def ahead(pieces: Iterator[Batches]) -> Iterator[Batches]:
     """The same pieces, each dealt on another core while the one before it is in use."""
-    piece = next(pieces, None)
-    with ThreadPoolExecutor(1) as dealer:
+    piece, dealer = next(pieces, None), ThreadPoolExecutor(1)
+    try:
         while piece:
             following = dealer.submit(next, pieces, None)
             yield piece
             piece = following.result()
+    finally:
+        dealer.shutdown(wait=piece is not None)  # Only a dealer that is still at work matters.
 
 
 class Feeder:
@@ -70,7 +72,8 @@ class Feeder:
         self, epochs: range, numbers: Callable[[np.ndarray], dict[str, np.ndarray]]
     ) -> Iterator[Batches]:
         """These epochs, in pieces that fit in memory. `numbers` maps step numbers to feeds."""
-        order = np.tile(np.arange(self.sizes.sum()), (len(epochs), 1))
+        # Unlike np.tile, a sum lets the training thread run Python meanwhile.
+        order = np.zeros((len(epochs), 1), int) + np.arange(self.sizes.sum())
         if len(self.sizes) > 1:
             self.shuffler.permuted(order, axis=1, out=order)
         order, sizes = order.ravel(), np.tile(self.sizes, len(epochs))

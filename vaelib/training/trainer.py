@@ -83,7 +83,7 @@ class Trainer:
         # So many epochs last about a hundredth of a second; and so many are little to hold.
         rows, size = int(self._sizes.sum()), sum(param.size for param in params.values()) + 2000
         self._few = 1_000_000_000 // ((rows + 30 * len(self._sizes)) * size) + 1
-        self._many = 2**18 // rows + 1
+        self._many = 2**17 // rows + 1
 
     # What a subclass supplies.
 
@@ -135,7 +135,7 @@ class Trainer:
     def _dealt(self, epochs: range) -> Iterator[Batches]:
         """In a small model, shuffles and noise are a quarter of the work. Another core can help."""
         numbers = functools.partial(self._numbers, horizon=self.epochs)
-        start = self._many // 16 + 1
+        start = self._many // 8 + 1
         helped = start < min(self._few, self._many, len(epochs)) and threads() > 1
         parts = spans(epochs, start if helped else self._few, self._many)
         pieces = (piece for part in parts for piece in self._feeder.deal(part, numbers))

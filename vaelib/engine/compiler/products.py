@@ -39,6 +39,8 @@ def add_product(
                     left, right, m, n = right, left, n, m
                 _inner(jobs, left, right, out, (m, n, [k for k in summed if k != axis]), work)
                 return
+    if rows >= 1000 and columns * depth > CACHED and not runs(b, summed[-1]):
+        b = jobs.packed(b, borrowed, summed[-1])  # So many rows repay reading it in order.
     tables = separated(b, n, summed) or separated(jobs.packed(b, borrowed), n, summed)
     assert tables is not None
     down = down or jobs.packed(a, borrowed, out.axis)
@@ -69,7 +71,9 @@ def _combine(jobs: Jobs, a: Place, b: list, out: Place, axes: tuple, work: float
             for height in np.unique(panels[:, 0]).tolist():
                 some = panels[panels[:, 0] == height, 1:] + [8 * terms.start, 0, 0, 0]
                 sizes = len(some), some, len(b_rows[terms]), b_rows[terms], len(to), starts, to
-                calls.append(jobs.job(kernels.combine, (height, width, ahead), *sizes, terms.start > 0))
+                calls.append(
+                    jobs.job(kernels.combine, (height, width, ahead), *sizes, terms.start > 0)
+                )
         return jobs.in_turn(calls)
 
     # Sharing out columns leaves each thread the same units in every layer's kernels.
