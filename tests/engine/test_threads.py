@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from vaelib import VAE, elbo, fit
 from vaelib.engine import Step, symbol
-from vaelib.engine.compiler import crew
+from vaelib.engine.compiler import crew, plan
 from vaelib.engine.cpu import CpuLoop
 
 
@@ -83,3 +83,13 @@ def test_threads_never_add_into_the_same_column(monkeypatch, shape):
     loop = CpuLoop(Step("float32", {"x": x}, {}, {}, [x.sum(axis=-1)]), {})
     [sums] = loop.run({"x": values}, {}, np.ones(3000, int)).outputs
     assert (sums.reshape(3000, *shape[:-1]) == values.sum(axis=-1)).all()
+
+
+def test_a_short_run_starts_no_helper_and_does_every_part_itself(monkeypatch, runs):
+    expected = train()
+    share_everything(monkeypatch.setattr, 3)
+    train()
+    monkeypatch.setattr(plan, "SMALL_STEP", 1)
+    monkeypatch.setattr(plan, "SMALL_RUN", 1e30)
+    runs.clear()
+    assert np.array_equal(train(), expected) and not runs

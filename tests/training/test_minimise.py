@@ -169,6 +169,8 @@ def test_dealing_noise_on_another_core_changes_nothing(monkeypatch):
         monkeypatch.setattr("vaelib.training.trainer.threads", lambda: threads)
         w, x = shared(np.zeros(1)), np.linspace(0, 1, 1050)
         loss = lambda x, eps: (x + eps[:, 0] - w[0]) ** 2  # noqa: E731
-        return minimise(loss, [w], {"x": x}, {"eps": (1,)}, epochs=200, seed=0).loss
+        # With two calls of the generator, this depends on how many rows are drawn at once.
+        eps = lambda rng, rows: rng.random((rows, 1)) * rng.normal(size=(rows, 1))  # noqa: E731
+        return minimise(loss, [w], {"x": x}, {"eps": eps}, epochs=200, seed=0).loss
 
     assert np.array_equal(trained(1), trained(2))

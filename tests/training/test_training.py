@@ -1,7 +1,5 @@
 """What `fit` promises: its bookkeeping, its refusals, and what it leaves when it is stopped."""
 
-from types import SimpleNamespace
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -214,11 +212,9 @@ def test_an_old_run_cannot_undo_later_training():
         run.advance(1)
 
 
-def test_runs_of_epochs_grow_only_while_they_are_quick(monkeypatch):
-    clock = iter([0, 0, 0, 0, 0, 1, *[0] * 9])
-    monkeypatch.setattr(batches, "time", SimpleNamespace(monotonic=lambda: next(clock)))
+def test_runs_of_epochs_double_up_to_a_limit():
     spans = [*batches.spans(range(3, 30), 1, 6)]
-    assert [*map(len, spans)] == [1, 2, 4, 4, 6, 6, 4]
+    assert [*map(len, spans)] == [1, 2, 4, 6, 6, 6, 2]
     assert [epoch for span in spans for epoch in span] == [*range(3, 30)]
 
 

@@ -49,7 +49,7 @@ class Workspace:
         for rows in set(sizes):
             plan, count = self.plan(rows), sizes.count(rows)
             jobs[rows] = plan.job if update else plan.outputs_job
-            threads = max(threads, plan.jobs.shares * plan.jobs.threads)
+            threads = max(threads, plan.threads(count))
             needs.append([(count * shape[0], shape[1:]) for shape in plan.output_shapes])
         outputs = []
         for (length, row), *others in zip(*needs, strict=True):

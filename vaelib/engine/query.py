@@ -3,7 +3,7 @@
 import numpy as np
 
 from .compiler.values import LINE
-from .cpu import compute
+from .cpu import Sources, compute
 from .library import T, Tensor, inputs_of
 from .loop import Arrays, Step
 from .plain import PlainLoop
@@ -33,10 +33,9 @@ class Query:
         if not self.refused:
             # The last row is repeated up to one of a few sizes, so a few plans serve any count.
             sizes = [*whole, LINE * (2 ** (-(-last // LINE)).bit_length() - 1)]
+            sources: Sources = {name: (x, None) for name, x in rows.items()}
             try:
-                outputs = compute(step, values, {k: (x, None) for k, x in rows.items()}, sizes, {})[
-                    1
-                ]
+                _, outputs = compute(step, values, sources, sizes, {})
             except NotImplementedError:
                 self.refused = True
         if self.refused:  # One pass on NumPy is quick enough to need no warning.

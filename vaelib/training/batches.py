@@ -1,6 +1,5 @@
 """What the training step is fed: shuffled rows, fresh noise, and the numbers of the moment."""
 
-import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
@@ -9,7 +8,6 @@ import numpy as np
 
 Draw = Callable[[np.random.Generator, int], np.ndarray]  # Noise for this many rows.
 MOST_NOISE = 2**23  # Numbers that are drawn at a time.
-QUICK = 0.05  # Seconds.
 
 
 def batch_sizes(n_rows: int, size: int) -> np.ndarray:
@@ -33,14 +31,15 @@ class Batches(NamedTuple):
         )
 
 
-def spans(epochs: range, first: int, most: int) -> Iterator[range]:
-    """The epochs in runs, which double in length for as long as they are over quickly."""
-    count = min(first, most)
+def spans(epochs: range, count: int, most: int) -> Iterator[range]:
+    """The epochs in runs that double in length, so that training need not wait for a long one.
+
+    A learner's noise may depend on how many rows are drawn at once, so no clock has a say in this.
+    """
     while epochs:
-        began = time.monotonic()
+        count = min(count, most)
         yield epochs[:count]
-        epochs = epochs[count:]
-        count = min(2 * count, most) if time.monotonic() - began < QUICK else count
+        epochs, count = epochs[count:], 2 * count
 
 
 def ahead(pieces: Iterator[Batches]) -> Iterator[Batches]:

@@ -192,7 +192,7 @@ class Run(Trainer):
 
     def _train(self, epochs: range) -> Iterator[int]:
         if self._validation:
-            self._many = 1
+            self._block = 1
         for count in super()._train(epochs):
             if self._validation:
                 self._validation.judge(self._held)

@@ -80,10 +80,10 @@ class Trainer:
         self._loop = make_loop(step, data, self._device)
         self._names = [*terms, *self._annealed(np.zeros(1), 1)]
         self._record = [np.empty((len(self._names), 0))]
-        # So many epochs last about a hundredth of a second; and so many are little to hold.
+        # A block of epochs lasts a fraction of a second, so memory does not grow with them.
         rows, size = int(self._sizes.sum()), sum(param.size for param in params.values()) + 2000
-        self._few = 1_000_000_000 // ((rows + 30 * len(self._sizes)) * size) + 1
-        self._many = 2**17 // rows + 1
+        work = (rows + 30 * len(self._sizes)) * size
+        self._block = min(1_000_000_000 // work, 2**17 // rows) + 1
 
     # What a subclass supplies.
 
@@ -135,11 +135,10 @@ class Trainer:
     def _dealt(self, epochs: range) -> Iterator[Batches]:
         """In a small model, shuffles and noise are a quarter of the work. Another core can help."""
         numbers = functools.partial(self._numbers, horizon=self.epochs)
-        start = self._many // 8 + 1
-        helped = start < min(self._few, self._many, len(epochs)) and threads() > 1
-        parts = spans(epochs, start if helped else self._few, self._many)
+        first = 2**14 // int(self._sizes.sum()) + 1
+        parts = spans(epochs, first, self._block)
         pieces = (piece for part in parts for piece in self._feeder.deal(part, numbers))
-        return ahead(pieces) if helped else pieces
+        return ahead(pieces) if first < min(self._block, len(epochs)) and threads() > 1 else pieces
 
     def _train(self, epochs: range) -> Iterator[int]:
         """Train, and say from time to time how many more epochs have been finished and kept."""

@@ -52,7 +52,6 @@ def at_work(mailboxes: np.ndarray) -> Iterator[None]:
         threading.Thread(target=lambda box: kernel(box.ctypes.data), args=[box], daemon=True)
         for box in mailboxes[1:]
     ]
-    mailboxes[:] = EMPTY
     try:
         for helper in helpers:
             helper.start()
@@ -61,6 +60,7 @@ def at_work(mailboxes: np.ndarray) -> Iterator[None]:
         mailboxes[:] = CLOSED
         for helper in filter(threading.Thread.is_alive, helpers):
             helper.join()
+        mailboxes[:] = EMPTY
 
 
 def share(code: Code) -> None:

@@ -12,7 +12,7 @@ from ..library import Tensor, in_order, inner_graph, inputs_of, is_constant, par
 from ..loop import ShapeError, Step
 from . import indexing
 from .maths import ONE_BY_ONE, VECTORISED
-from .values import Shape, Value, Values, blank, compact, refuse_large, unshaped
+from .values import LINE, Shape, Value, Values, blank, compact, refuse_large, unshaped
 
 # Operations that only tell the library something about their first input.
 TRANSPARENT = {"ViewOp", "SpecifyShape", "Rebroadcast", "TensorFromScalar", "ScalarFromTensor"}
@@ -170,7 +170,7 @@ class Lowering(Values):
             shape = a.shape[:-1] + b.shape[1:]
             a, b = self.reshape(a, (-1, a.shape[-1])), self.reshape(b, (b.shape[0], -1))
             return self.reshape(self._dot(a, b), shape)
-        if len(a.shape) == len(b.shape) == 2 and a.shape[1] == 1:
+        if len(a.shape) == len(b.shape) == 2 and a.shape[1] == 1 and a.shape[0] >= LINE:
             return self.map("Mul", a, b)  # Nothing is summed, so this can join the next loop.
         if len(a.shape) == len(b.shape) == 2 and (product := self._unfolded_dot(a, b)):
             return product

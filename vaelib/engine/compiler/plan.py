@@ -17,6 +17,7 @@ from .schedule import Task, schedule, stored
 from .values import Shape, Value
 
 SMALL_STEP = 6e6  # With fewer multiplications, moving data between cores costs more than it saves.
+SMALL_RUN = 10  # So many such steps take about as long as it does to start and stop a thread.
 PATIENCE = 1.5  # Seconds of compiling before we say so.
 
 
@@ -37,7 +38,8 @@ class Plan:
         began, graph = time.thread_time(), Lowering(step, shapes)
         tasks = schedule([*graph.updates.values()], graph.outputs)
         self.output_shapes = [output.shape or (1,) for output in graph.outputs]
-        self.is_large = _effort(tasks) > SMALL_STEP
+        self.effort = _effort(tasks)
+        self.is_large = self.effort > SMALL_STEP
         self.jobs = jobs = Jobs(step.dtype, mailboxes[: crew.size() if self.is_large else 1])
         self.places = {graph.inputs[name]: buffer.place for name, buffer in held.items()}
         self.held, self.streams = held, streams
@@ -77,6 +79,11 @@ class Plan:
             for listed in (jobs.listed, for_outputs)
         )
         self.places.clear()
+
+    def threads(self, steps: int) -> int:
+        """How many are worth having for so many steps. Without them, one does all the parts."""
+        worth = self.jobs.shares and steps * self.effort > SMALL_RUN * SMALL_STEP
+        return self.jobs.threads if worth else 1
 
     def _add(self, task: Task, borrowed: list[Buffer]) -> None:
         value = task.writes[0]
