@@ -1,5 +1,7 @@
 """`minimise` against closed forms, and what it says to a learner who slips."""
 
+from itertools import islice
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -142,7 +144,7 @@ def test_divergence_names_its_cause_and_keeps_finite_weights():
 
 def test_an_interrupt_keeps_the_finished_epochs(monkeypatch):
     def interrupted(run, epochs, train=Trainer._train):
-        yield next(train(run, epochs))
+        yield from islice(train(run, epochs), 8)
         raise KeyboardInterrupt
 
     loss, W = regression()

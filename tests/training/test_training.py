@@ -1,5 +1,7 @@
 """What `fit` promises: its bookkeeping, its refusals, and what it leaves when it is stopped."""
 
+from itertools import islice
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -163,7 +165,7 @@ def test_an_interrupt_keeps_the_finished_epochs(monkeypatch):
     train = Run._train
 
     def interrupted(run, epochs):
-        yield next(train(run, epochs))
+        yield from islice(train(run, epochs), 8)
         raise KeyboardInterrupt
 
     vae = VAE(2, 1, seed=0)
