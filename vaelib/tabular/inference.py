@@ -22,9 +22,7 @@ if TYPE_CHECKING:
 BATCH = 400
 FROM_PRIOR = 8  # One code in so many comes from the prior, which covers what the encoder missed.
 WIDEN = 1.05  # A proposal that is a little too wide does less harm than one too narrow.
-LEAST_USEFUL = (
-    0.15  # A proposal is refitted if its codes are worth less than this share of as many.
-)
+LEAST_USEFUL = 0.15  # Refit a proposal whose codes are worth less than this share of as many.
 REFITS = 8
 
 
